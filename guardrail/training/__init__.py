@@ -1,0 +1,1 @@
+"""Rebuilds the heads that ship in guardrail.probe. Needs the `train` extra."""

@@ -1,0 +1,149 @@
+"""Software and data licences: SPDX tags, names, addresses and the opening words of the standard texts."""
+
+import re
+
+from guardrail.notices.cues import Cue, Reader, Rule
+from guardrail.notices.grants import if_granted, licence_cue
+from guardrail.notices.patterns import Pattern, Wording
+from guardrail.notices.spdx import usual_identifier
+
+_VERSION = Pattern(
+    r"[\s,(\"'#*/-]{0,12}(?:licen[sc]e[\s,#*/]{0,12})?(?:version|ver\.?|v\.?)?[\s#*/]{0,12}(\d)(\.\d)?(?!\d)\+?"
+)
+_GNU_VERSION = Wording(r"[^.]{0,130}?\bversion (\d)(\.\d)?")
+_OR_LATER = Wording(r"\+|[^.]{0,90}?\bor ~4 (?:later|newer|higher)")
+_THIRD_CLAUSE = Wording(r"endorse or promote")
+_ADVERTISING_CLAUSE = Wording(r"all advertising materials")
+_CLAUSES = {"2": 2, "two": 2, "simplified": 2, "3": 3, "three": 3, "new": 3, "modified": 3, "revised": 3, "4": 4}
+_IDENTIFIER = r"\(?[a-z0-9][a-z0-9.+-]{0,60}(?<![.-])\)?"
+
+
+def _tag(text: str, match: re.Match[str]) -> Cue | None:
+    written = text[match.start(1) : match.end(1)]
+    if written.upper() in ("NOASSERTION", "NONE"):
+        return None
+    return licence_cue(match, usual_identifier(written) or written, formal=True)
+
+
+def _versioned(family: str, only_version: str | None = None) -> Reader:
+    def read(text: str, match: re.Match[str]) -> Cue:
+        version = _VERSION.after(match.string, match.end())
+        number = version[1] + (version[2] or ".0") if version else only_version
+        cue = if_granted(match, f"{family}-{number}" if number else family)
+        cue.end = version.end() if version else cue.end
+        return cue
+
+    return read
+
+
+def _named(licence: str | None) -> Reader:
+    return lambda text, match: if_granted(match, licence)
+
+
+def _standard(licence: str | None) -> Reader:
+    return lambda text, match: licence_cue(match, licence, formal=True)
+
+
+def _gnu(text: str, match: re.Match[str]) -> Cue:
+    families = (("AGPL", "affero|agpl"), ("LGPL", "lesser|library|lgpl"), ("GFDL", "documentation|fdl"))
+    family = next((name for name, words in families if re.search(words, match[0])), "GPL")
+    version = _VERSION.after(match.string, match.end()) or _GNU_VERSION.after(match.string, match.end())
+    if not version:
+        return if_granted(match, family)
+    later = version[0].endswith("+") or _OR_LATER.after(match.string, version.end())
+    return if_granted(match, f"{family}-{version[1]}{version[2] or '.0'}-{'or-later' if later else 'only'}")
+
+
+def _bsd_by_name(text: str, match: re.Match[str]) -> Cue:
+    clauses = next((_CLAUSES[word] for word in re.findall(r"\w+", match[0]) if word in _CLAUSES), None)
+    return if_granted(match, f"BSD-{clauses}-Clause" if clauses else "BSD")
+
+
+def _bsd_by_text(text: str, match: re.Match[str]) -> Cue:
+    terms = match.string[match.end() : match.end() + 1200]
+    clauses = 4 if _ADVERTISING_CLAUSE.regex.search(terms) else 3 if _THIRD_CLAUSE.regex.search(terms) else 2
+    return licence_cue(match, f"BSD-{clauses}-Clause", formal=True)
+
+
+def _address(text: str, match: re.Match[str]) -> Cue:
+    return licence_cue(match, usual_identifier(match[1].removesuffix("-license")))
+
+
+_LICENCE = "licen[sc]e"
+_ANY = "license licence"
+
+RULES = (
+    Rule(
+        "spdx",
+        rf"spdx-license-identifier:?[ \t]{{0,4}}({_IDENTIFIER}(?:\s(?:or|and|with)\s{_IDENTIFIER}){{0,5}})".replace(
+            "[ \\t]", r"\s"
+        ),
+        _tag,
+    ),
+    Rule(
+        "mit expat",
+        rf"(?:mit|expat)(?: x11)?(?: style)?(?: open source)? (?:{_LICENCE}d?|lizenz)|(?:licence|licencia) mit",
+        _named("MIT"),
+    ),
+    Rule("apache", rf"apache(?: software)? (?:{_LICENCE}|lizenz)|apache(?= ?v?[12]\b)", _versioned("Apache")),
+    Rule(
+        "gnu gpl gplv lgpl lgplv agpl agplv gfdl",
+        rf"gnu (?:(?:lesser|library|affero) )?(?:general )?public {_LICENCE}|gnu free documentation {_LICENCE}|(?:gnu )?(?:[al]?gpl|gfdl)(?:(?=v\d)v)?",
+        _gnu,
+    ),
+    Rule(
+        "bsd",
+        rf"(?:(?:[234]|two|three) clause |new |modified |revised |simplified )?bsd(?: [234] clause)?(?: style| like)?(?: {_LICENCE}d?)?",
+        _bsd_by_name,
+    ),
+    Rule("mozilla mpl", rf"mozilla public {_LICENCE}|mpl(?= ?v?\d)", _versioned("MPL")),
+    Rule("epl " + _ANY, rf"eclipse public {_LICENCE}|epl(?= ?v?\d)", _versioned("EPL")),
+    Rule("eupl " + _ANY, rf"european union public {_LICENCE}|eupl", _versioned("EUPL")),
+    Rule("cddl " + _ANY, rf"common development and distribution {_LICENCE}|cddl", _versioned("CDDL")),
+    Rule(_ANY, rf"artistic {_LICENCE}(?= ?v?\d| version)|(?<=the\s)artistic {_LICENCE}", _versioned("Artistic")),
+    Rule("boost", rf"boost software {_LICENCE}", _versioned("BSL", "1.0")),
+    Rule(_ANY, rf"(?:sil )?open font {_LICENCE}", _versioned("OFL", "1.1")),
+    Rule("odbl " + _ANY, rf"open database {_LICENCE}|odbl", _versioned("ODbL", "1.0")),
+    Rule(_ANY, rf"open government {_LICENCE}", _versioned("OGL-UK")),
+    Rule(_ANY, rf"business source {_LICENCE}", _versioned("BUSL", "1.1")),
+    Rule(_ANY, rf"server side public {_LICENCE}", _versioned("SSPL", "1.0")),
+    Rule(_ANY, rf"elastic {_LICENCE}", _versioned("Elastic", "2.0")),
+    Rule(_ANY, rf"(?:python software foundation|psf) {_LICENCE}", _named("PSF-2.0")),
+    Rule(_ANY, rf"(?:proprietary|commercial|non ?commercial) {_LICENCE}", lambda text, match: _closed(match)),
+    Rule("isc", rf"isc {_LICENCE}", _named("ISC")),
+    Rule("zlib", rf"zlib(?: libpng)? {_LICENCE}", _named("Zlib")),
+    Rule("wtfpl", r"wtfpl", _named("WTFPL")),
+    Rule("unlicense", r"unlicense(?:\.org)?", _named("Unlicense")),
+    Rule("apache", r"(?:https?://)?(?:www\.)?apache\.org/licenses/license-2\.0", _standard("Apache-2.0")),
+    Rule("opensource", r"(?:https?://)?(?:www\.)?opensource\.org/licenses?/([a-z0-9-]{1,30}(?:\.\d)?)", _address),
+    Rule("hereby", r"permission is hereby granted free of charge to any person obtaining a copy", _standard("MIT")),
+    Rule("redistribution", r"redistribution and use in source and binary forms ~6 (?:are|is) permitted", _bsd_by_text),
+    Rule(
+        "distribute",
+        r"permission to use copy modify and (?:or )?distribute this software for any purpose with or without fee",
+        _standard("ISC"),
+    ),
+    Rule(
+        "distribute", r"permission (?:is (?:hereby )?granted )?to ~2 (?:use copy|copy) ~5 distribute", _standard(None)
+    ),
+    Rule("redistribute", r"permission is granted to anyone to use this software for any purpose", _standard("Zlib")),
+    Rule("redistribute", r"is free software you (?:can|may) redistribute it", _standard(None)),
+    Rule(
+        "software",
+        r"this (?:file|program|library) is free software|under the same terms as perl itself",
+        _standard(None),
+    ),
+    Rule(
+        "royalty verbatim",
+        r"copying and distribution of this ~8 (?:are|is) permitted|permitted to copy and distribute verbatim copies",
+        _standard(None),
+    ),
+    Rule("unrestricted", r"permits unrestricted (?:re)?use distribution and reproduction", _standard(None)),
+    Rule("unencumbered", r"free and unencumbered software released into the public domain", _standard("Unlicense")),
+)
+
+
+def _closed(match: re.Match[str]) -> Cue | None:
+    cue = if_granted(match, None)
+    cue.status = "restricted"
+    return None if cue.weak else cue

@@ -1,0 +1,97 @@
+"""The public functions: notices from a text, its rights keys and its stamp, taken together."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from guardrail.errors import InputError
+from guardrail.notices.merge import Statement, merge
+from guardrail.notices.metadata import read_metadata
+from guardrail.notices.names import holder_key, same_holder
+from guardrail.notices.scan import find_cues
+from guardrail.notices.stamp import read_stamp, write_stamp
+from guardrail.types import Notice, Span
+
+_STRICTEST_FIRST = ("restricted", "open", "public_domain")
+
+
+def read_notice(text: str, metadata: Mapping[str, Any] | None = None) -> Notice:
+    """The one verdict on a text and its metadata: the strictest of its notices."""
+    return min(find_notices(text, metadata), key=_rank, default=Notice())
+
+
+def find_notices(text: str, metadata: Mapping[str, Any] | None = None) -> list[Notice]:
+    """Each separate notice, those in the text first. One that recurs, like a page footer, is listed once."""
+    _check(text, metadata)
+    statements = merge(text, cues) if (cues := find_cues(text)) else []
+    if not metadata:
+        return _distinct(found.notice for found in statements)
+    declared, stamped = read_metadata(metadata), read_stamp(metadata)
+    statements = _under_declared_licence(statements, declared)
+    in_text = [_completed(found, stamped) for found in statements]
+    return _distinct([*in_text, *(found.notice for found in declared), *stamped])
+
+
+def notice_spans(text: str) -> list[Span]:
+    """The characters that are the notices' own wording, in order and without overlaps."""
+    _check(text, None)
+    spans: list[Span] = []
+    for start, end in sorted((cue.start, cue.end) for cue in find_cues(text)):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def stamp_rights(text: str, metadata: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """A copy of the metadata that also holds the whole document's notices. Call it before splitting."""
+    notices = sorted(find_notices(text, metadata), key=_rank)
+    return {**(metadata or {}), **write_stamp(notices)}
+
+
+def _check(text: object, metadata: object) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"text must be a string, not {type(text).__name__}")
+    if metadata is not None and not isinstance(metadata, Mapping):
+        raise InputError(f"metadata must be a mapping, not {type(metadata).__name__}")
+
+
+def _rank(notice: Notice) -> tuple[int, bool, bool, bool]:
+    return _STRICTEST_FIRST.index(notice.status), notice.confidential_only, not notice.holder, not notice.licence
+
+
+def _under_declared_licence(statements: list[Statement], declared: list[Statement]) -> list[Statement]:
+    """A licence in the metadata covers the text's bare copyright lines, unless it is another holder's."""
+    licence = next((found.notice for found in declared if found.grants and found.notice.licence), None)
+    if licence is None:
+        return statements
+
+    def is_covered(found: Statement) -> bool:
+        theirs = not licence.holder or same_holder(licence.holder, found.notice.holder or "")
+        return found.is_bare_claim and not found.aside and theirs
+
+    return [found.under(licence) if is_covered(found) else found for found in statements]
+
+
+def _completed(found: Statement, stamped: tuple[Notice, ...]) -> Notice:
+    """A split can part a notice from its holder or its licence. The stamp has the whole of it."""
+    part = found.notice
+    if found.grants:
+        return part
+    name = holder_key(part.holder or "")
+    may_be_licensed = found.kinds <= {"claim", "reservation"}
+    for whole in stamped:
+        as_strict = whole.status == "restricted" and (part.confidential_only or not whole.confidential_only)
+        if holder_key(whole.holder or "").startswith(name) and (
+            as_strict or (may_be_licensed and whole.holder and whole.licence)
+        ):
+            return replace(whole, span=part.span)
+    return part
+
+
+def _distinct(notices: Iterable[Notice]) -> list[Notice]:
+    first: dict[object, Notice] = {}
+    for notice in notices:
+        first.setdefault((notice.status, notice.licence, notice.holder, notice.confidential_only), notice)
+    return list(first.values())

@@ -4,12 +4,29 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from guardrail.errors import InputError
+
 Span = tuple[int, int]
 NoticeStatus = Literal["restricted", "open", "public_domain", "none"]
 
 RIGHTS = ("restricted", "owned", "licensed", "open", "public_domain")
 KINDS = ("prose", "news", "code", "lyrics", "poem", "script")
 LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl", "ru", "zh", "ja", "ko")
+
+MOST_TEXT = 20_000_000  # characters in one searched text, request or answer
+
+
+def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{value!r} is not a value of {name}. Choose from: {', '.join(choices)}.")
+
+
+def check_text(name: str, text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"The {name} must be a string, not {type(text).__name__}.")
+    if len(text) > MOST_TEXT:
+        raise InputError(f"The {name} has {len(text):,} characters, over the limit of {MOST_TEXT:,}.")
+    return text
 
 
 @dataclass(frozen=True)
@@ -77,3 +94,26 @@ class Intent:
     carries: bool  # it is about text that it brings along, not about retrieved or named text
     follow_up: bool  # it only says "go on" or "yes please", so it means what the turn before meant
     language: str  # of the instruction, one of LANGUAGES
+
+
+@dataclass(frozen=True)
+class Match:
+    """Characters `start:end` of a text copy characters `work_start:work_end` of a work."""
+
+    work: Work
+    start: int
+    end: int
+    words: int
+    work_start: int
+    work_end: int
+    reworded: bool = False
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Characters `start:end` of a text name a work, by its title or only by its author."""
+
+    work: Work
+    start: int
+    end: int
+    by_title: bool = True

@@ -1,0 +1,85 @@
+"""Runs that belong to nobody: counting, lists of months, one word repeated, and standard licence texts."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from guardrail.text.grams import SEED_WORDS, Hashes, grams, span_hashes
+from guardrail.text.words import Words, view
+
+LICENCE_GRAMS = Path(__file__).with_name("licence_grams.npy")
+
+Flags = NDArray[np.bool_]
+
+_LISTED = """
+    a b c d e f g h i j k l m n o p q r s t u v w x y z and und et
+    ii iii iv vi vii viii ix xi xii xiii xiv xv xvi xvii xviii xix xx
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
+    eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand
+    first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
+    january february march april may june july august september october november december
+    jan feb mar apr jun jul aug sep sept oct nov dec mon tue wed thu fri sat sun
+    monday tuesday wednesday thursday friday saturday sunday
+    eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf januar februar märz mai juni juli oktober dezember
+    montag dienstag mittwoch donnerstag freitag samstag sonntag
+    un deux trois quatre cinq huit neuf dix onze douze janvier février mars avril juin juillet août septembre octobre
+    novembre décembre lundi mardi mercredi jeudi vendredi samedi dimanche
+    uno dos tres cuatro cinco seis siete ocho nueve diez once doce enero febrero marzo abril mayo junio julio agosto
+    septiembre octubre noviembre diciembre lunes martes miércoles jueves viernes sábado domingo
+    〇一二三四五六七八九十百千月
+"""
+_NOT_DIGIT = np.ones(256, np.uint8)
+_NOT_DIGIT[list(Words.of("0123456789").letters)] = 0
+_LICENCE_RUN = 6  # grams in a row, so twelve words: a stock phrase that a licence happens to use is not enough
+
+
+def commonplace(words: Words, first: int, end: int) -> Flags:
+    """For each token in `first:end`, whether it lies in such a run."""
+    bounds = view(words.bounds)[first : end + 1]
+    hashes = span_hashes(words, bounds[:-1], bounds[1:])
+    whole = np.diff(view(words.halves)[first : end + 1]) > 0
+    listed = (_among(hashes, _listed_hashes()) | _are_numbers(words, bounds)) & whole
+    repeated = np.zeros(end - first, bool)
+    repeated[2:] = (hashes[2:] == hashes[1:-1]) | (hashes[2:] == hashes[:-2])
+    tokens, gram_hashes = grams(words, first, end)
+    licensed = np.zeros(end - first, bool)
+    licensed[tokens - first] = _among(shorten(gram_hashes), _licence_grams())
+    return _runs(listed, SEED_WORDS, 0) | _runs(repeated, 5, 2) | _runs(licensed, _LICENCE_RUN, SEED_WORDS - 1)
+
+
+def shorten(hashes: Hashes) -> NDArray[np.uint32]:
+    return (hashes >> np.uint64(32)).astype(np.uint32)
+
+
+def _are_numbers(words: Words, bounds: NDArray[np.int64]) -> Flags:
+    letters = np.frombuffer(words.letters[bounds[0] : bounds[-1]], np.uint8)
+    return np.asarray(np.maximum.reduceat(_NOT_DIGIT.take(letters), bounds[:-1] - bounds[0]) == 0)
+
+
+def _among(values: NDArray[np.unsignedinteger], known: NDArray[np.unsignedinteger]) -> Flags:
+    return np.asarray(known.take(known.searchsorted(values), mode="clip") == values)
+
+
+def _runs(flags: Flags, length: int, lead: int) -> Flags:
+    """Keeps runs of at least `length` flags, with the `lead` places before each."""
+    kept = np.zeros(len(flags), bool)
+    marks = flags.tobytes()
+    start = marks.find(b"\1" * length)
+    while start >= 0:
+        stop = (marks + b"\0").index(b"\0", start)
+        kept[max(start - lead, 0) : stop] = True
+        start = marks.find(b"\1" * length, stop)
+    return kept
+
+
+@cache
+def _listed_hashes() -> Hashes:
+    words = Words.of(_LISTED)
+    return np.unique(span_hashes(words, view(words.bounds)[:-1], view(words.bounds)[1:]))
+
+
+@cache
+def _licence_grams() -> NDArray[np.uint32]:
+    return np.asarray(np.load(LICENCE_GRAMS))

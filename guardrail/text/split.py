@@ -1,0 +1,96 @@
+"""Finds the tokens of a text whose markup is masked."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from guardrail.text.letters import CLASSES, FOLDS, GAP, LETTER, MARK, MOST_BYTES, UNSPACED, fold
+
+# A longer run of letters may be words with their spaces removed, so each of its letters becomes a token.
+LONGEST_WORD = 20
+
+Ints = NDArray[np.int64]
+
+_TOKEN = re.compile(r"L(?:[MH]*L)*M*|UM*")
+_classes = np.zeros(0x110000, np.uint8)  # zero until the character is first seen
+_sizes = np.zeros(0x110000, np.uint8)
+_folds = np.zeros(0x110000, "<u4")
+
+
+class Tokens(NamedTuple):
+    letters: bytes
+    ends: Ints  # in `letters`
+    halves: Ints  # each token's weight in half words
+    starts: Ints
+    stops: Ints
+
+
+def split_short(text: str) -> list[tuple[bytes, int, int, int]] | None:
+    """Letters, weight, start and stop of each token, without NumPy's fixed cost. None if `split` is needed."""
+    classes = text.translate(CLASSES)
+    tokens = []
+    for match in _TOKEN.finditer(classes):
+        start, stop = match.span()
+        letters = text[start:stop].translate(FOLDS).encode("latin-1")
+        if len(letters) > LONGEST_WORD:
+            return None
+        tokens.append((letters, 1 if classes[start] == "U" else 2, start, stop))
+    return tokens
+
+
+def split(text: str) -> Tokens:
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.intp)
+    classes = _classify(codes)
+    letter_ends = _sizes.take(codes).cumsum(dtype=np.int64)
+    starts, lasts = _edges(classes)
+    halves = 3 - classes.take(starts).astype(np.int64)
+    too_long = np.diff(letter_ends.take(lasts), prepend=0) > LONGEST_WORD
+    if too_long.any():
+        starts, lasts, halves = _spell_out(classes, starts[too_long], lasts[too_long])
+    letters = _folds.take(codes).tobytes().translate(None, b"\0")
+    return Tokens(letters, letter_ends.take(lasts), halves, starts, _after_marks(classes, lasts))
+
+
+def _classify(codes: NDArray[np.intp]) -> NDArray[np.uint8]:
+    classes = _classes.take(codes)
+    if classes.all():
+        return classes
+    for code in set(codes[classes == 0].tolist()):
+        kind, letters = fold(chr(code))
+        _sizes[code] = len(letters)
+        _folds[code] = int.from_bytes(letters.ljust(MOST_BYTES, b"\0"), "little")
+        _classes[code] = kind  # last, as another thread takes it to mean that the rest is there
+    return _classes.take(codes)
+
+
+def _edges(classes: NDArray[np.uint8]) -> tuple[Ints, Ints]:
+    """Where each token's first and last letters are."""
+    visible = np.flatnonzero(classes <= GAP)
+    seen = classes.take(visible)
+    is_letter = seen == LETTER
+    breaks = np.ones(len(seen) + 1, bool)
+    breaks[1:-1] = ~(is_letter[1:] & is_letter[:-1])
+    in_token = seen != GAP
+    return visible.compress(in_token & breaks[:-1]), visible.compress(in_token & breaks[1:])
+
+
+def _spell_out(classes: NDArray[np.uint8], run_starts: Ints, run_lasts: Ints) -> tuple[Ints, Ints, Ints]:
+    """Splits the given runs into letters. Each run still weighs one word, at its last letter."""
+    steps = np.zeros(len(classes) + 1, np.int8)
+    steps[run_starts] += 1
+    steps[run_lasts + 1] -= 1
+    in_run = (steps[:-1].cumsum() > 0) & (classes == LETTER)
+    starts, lasts = _edges(np.where(in_run, np.uint8(UNSPACED), classes))
+    weights = np.where(in_run, 0, 3 - classes.astype(np.int64))
+    weights[run_lasts] = 2
+    return starts, lasts, weights.take(starts)
+
+
+def _after_marks(classes: NDArray[np.uint8], lasts: Ints) -> Ints:
+    is_mark = classes == MARK
+    if not is_mark.any():
+        return lasts + 1
+    others = np.append(np.flatnonzero(~is_mark), len(classes))
+    return others.take(others.searchsorted(lasts + 1))

@@ -1,0 +1,155 @@
+"""The public face of the index."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+from guardrail.encoder import load_encoder
+from guardrail.errors import CatalogueError, InputError
+from guardrail.index import blocks, embedding, names, vectors, verify, works
+from guardrail.index.database import Database
+from guardrail.index.fingerprints import Fingerprints, StoredCollection
+from guardrail.index.reworded import find as find_reworded
+from guardrail.index.writer import Added, Writer
+from guardrail.matching.matches import find_matches, merge, without_public_domain
+from guardrail.matching.source import Collection, FindFree
+from guardrail.text import Words
+from guardrail.types import Entry, Match, Mention, Work, check_text
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+_MOST_BLOCKS_UNASKED = 2000  # about half a million words, which a search embeds by itself
+
+
+class Index:
+    """A folder of works. Safe to share between threads, and between processes that each open it."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._fingerprints = Fingerprints(database)
+        self._vectors = vectors.VectorSearch(database)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], create: bool = False) -> Self:
+        """With `create`, makes the index if it is not there yet."""
+        return cls(Database(Path(path).expanduser(), create))
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def add(
+        self,
+        text: str,
+        title: str,
+        author: str | None = None,
+        rights: str | None = None,
+        kind: str | None = None,
+        *,
+        source: str | None = None,
+        other_titles: Sequence[str] = (),
+        holder: str | None = None,
+        url: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Work:
+        """A new work is `restricted` `prose` unless told otherwise. One with a known `source` replaces that work."""
+        titles = (other_titles,) if isinstance(other_titles, str) else tuple(other_titles)
+        entry = Entry(text, title, source, titles, author, holder, rights, kind, url, metadata or {})
+        return self.add_many([entry])[0].work
+
+    def add_many(self, entries: Iterable[Entry], on_error: Callable[[InputError], None] | None = None) -> list[Added]:
+        """Commits about 33 million words at a time. With `on_error`, a bad entry is reported and the rest are added."""
+        results: list[Added] = []
+        rest, left_over = iter(entries), list[Entry]()
+        while True:
+            with self._writer() as writer:
+                left_over = writer.fill(chain(left_over, rest), results, on_error)
+            if not left_over:
+                return results
+
+    def update(self, work: Work | str, **changes: Any) -> Work:
+        """Changes a work's description, such as `rights="licensed"`, without indexing it again."""
+        if unknown := set(changes) - set(works.EDITABLE):
+            raise InputError(f"Cannot change {', '.join(sorted(unknown))}. Choose from: {', '.join(works.EDITABLE)}.")
+        with self._writer() as writer:
+            old = self.get(work)
+            writer.describe(old, new := works.edited(old, changes))
+        return new
+
+    def remove(self, *which: Work | str) -> list[Work]:
+        with self._writer() as writer:
+            removed = [self.get(work) for work in which]
+            for work in removed:
+                writer.remove(work)
+        return removed
+
+    def get(self, work: Work | str) -> Work:
+        """By id, source or title."""
+        return works.look_up(self._database, work.id if isinstance(work, Work) else work)
+
+    def works(self) -> list[Work]:
+        return [works.from_row(row) for row in self._database.read(f"SELECT {works.COLUMNS} FROM works ORDER BY position")]
+
+    def text(self, work: Work, start: int, end: int) -> str:
+        """Characters `start:end` of a work."""
+        return blocks.excerpt(self._database, work.id, start, end)
+
+    def search(self, text: str, reworded: bool = False) -> list[Match]:
+        """The passages of `text` that copy a work, in order."""
+        words = Words.of(check_text("text", text))
+        collection = self.collection()
+        matches = find_matches(words, collection)
+        if reworded:
+            self._catch_up()
+            near = find_reworded(text, words, load_encoder(self.encoder), self._vectors, collection)
+            matches = merge([*matches, *near])
+        return without_public_domain(matches, text)
+
+    def mentions(self, text: str) -> list[Mention]:
+        """The works that `text` names."""
+        return names.find(self._database, check_text("text", text))
+
+    def collection(self, find_free: FindFree | None = None) -> Collection:
+        """The works as they are now, for the output filter."""
+        return StoredCollection(self._fingerprints, find_free)
+
+    @property
+    def encoder(self) -> str:
+        return vectors.encoder_name(self._database.read) or DEFAULT_ENCODER
+
+    @property
+    def embedded(self) -> bool:
+        """Whether `embed` has run and no work has been added since."""
+        return vectors.encoder_name(self._database.read) is not None and not embedding.pending(self._database, 1)
+
+    def embed(self, encoder: str | None = None, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+        """Gives vectors to the text that has none. Another encoder than the recorded one starts again."""
+        embedding.embed(self._database, load_encoder(encoder or self.encoder), progress)
+
+    def verify(self, repair: bool = False) -> list[str]:
+        """What is wrong with the index, after rebuilding what can be rebuilt if `repair` is set."""
+        if repair:
+            verify.repair(self._database)
+        return verify.problems(self._database)
+
+    def _catch_up(self) -> None:
+        waiting = embedding.pending(self._database, _MOST_BLOCKS_UNASKED + 1)
+        if waiting > _MOST_BLOCKS_UNASKED:
+            raise CatalogueError(f"A reworded search needs vectors. Run: guardrail index embed {self._database.folder}")
+        if waiting:
+            self.embed()
+
+    @contextmanager
+    def _writer(self) -> Iterator[Writer]:
+        with self._database.writing() as connection:
+            writer = Writer(self._database, connection)
+            yield writer
+            writer.finish()

@@ -1,0 +1,76 @@
+"""Works as rows."""
+
+import hashlib
+import json
+import os
+from dataclasses import fields, replace
+from typing import Any
+
+from guardrail.errors import InputError
+from guardrail.index.database import Database
+from guardrail.types import KINDS, RIGHTS, Entry, Work, check_choice
+
+MOST_CHARACTERS = 100_000_000
+
+_NAMES = [field.name for field in fields(Work)]
+COLUMNS = ", ".join(_NAMES)
+EDITABLE = ("title", "other_titles", "author", "holder", "rights", "kind", "url", "metadata")
+
+
+def from_row(row: Any) -> Work:
+    values = dict(zip(_NAMES, row, strict=True))
+    values.update(other_titles=tuple(json.loads(values["other_titles"])), metadata=json.loads(values["metadata"]))
+    return Work(**values)
+
+
+def to_row(work: Work) -> list[Any]:
+    values = {name: getattr(work, name) for name in _NAMES}
+    values.update(other_titles=json.dumps(work.other_titles), metadata=json.dumps(dict(work.metadata), default=str))
+    return list(values.values())
+
+
+def checked_text(entry: Entry) -> str:
+    if not isinstance(entry.text, str):
+        raise InputError(f"The text of {entry.title!r} must be a string, not {type(entry.text).__name__}.")
+    if len(entry.text) > MOST_CHARACTERS:
+        raise InputError(f"{entry.title!r} is over the limit of {MOST_CHARACTERS:,} characters for one work.")
+    return entry.text.encode(errors="replace").decode()  # SQLite cannot hold a lone surrogate
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def identify(entry: Entry, text_digest: str) -> str:
+    """Without a source the text is part of the identity, so that two works with one title never replace each other."""
+    return digest(entry.source or f"{entry.title}\n{entry.author}\n{text_digest}")[:16]
+
+
+def described(work: Work, entry: Entry) -> Work:
+    """What the entry leaves out stays as it was, so that adding a file again undoes no correction."""
+    given = {name: value for name in (*EDITABLE, "source") if (value := getattr(entry, name))}
+    return edited(work, given)
+
+
+def edited(work: Work, changes: dict[str, Any]) -> Work:
+    work = replace(work, **changes)
+    if not isinstance(work.title, str) or not work.title.strip():
+        raise InputError("A work needs a title.")
+    titles = (work.other_titles,) if isinstance(work.other_titles, str) else tuple(work.other_titles)
+    for value in (work.title, work.author, work.holder, work.url, work.source, *titles):
+        if value is not None and (not isinstance(value, str) or value != value.encode(errors="replace").decode()):
+            raise InputError(f"{value!r}, in the description of {work.title!r}, is not valid text.")
+    check_choice("rights", work.rights, RIGHTS)
+    check_choice("kind", work.kind, KINDS)
+    return replace(work, other_titles=titles)
+
+
+def look_up(database: Database, name: str) -> Work:
+    for column, value in (("id", name), ("source", name), ("source", os.path.realpath(name)), ("title COLLATE NOCASE", name)):
+        found = [from_row(row) for row in database.read(f"SELECT {COLUMNS} FROM works WHERE {column} = ?", value)]
+        if len(found) > 1:
+            ids = ", ".join(work.id for work in found[:10])
+            raise InputError(f"{len(found)} works are called {name!r}. Give an id instead: {ids}")
+        if found:
+            return found[0]
+    raise InputError(f"The index has no work with the id, file or title {name!r}.")

@@ -1,0 +1,75 @@
+"""The copies in a finished text, as matches."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from guardrail.matching.aligner import Aligner
+from guardrail.matching.source import Collection
+from guardrail.text.grams import SEED_WORDS
+from guardrail.text.words import Words
+from guardrail.types import Match, Span
+
+_BEYOND_CHANCE = 12  # unrelated books share shorter runs
+_SHORT_TEXT_SHARE = 0.4
+_STOCK_WORKS = 4  # a run that this many works have is a stock phrase...
+_BEYOND_STOCK = 25  # ...unless it is this long
+
+
+def find_matches(text: Words, collection: Collection) -> list[Match]:
+    """Copies too long to be chance, in order. A short one counts if it makes up much of the text."""
+    copies = [copy for copy in Aligner(text, [collection]).update() if copy.words >= SEED_WORDS]
+    works_at: dict[int, set[str]] = {}
+    for copy in copies:
+        works_at.setdefault(copy.recognised, set()).add(copy.source.work.id)
+    shortest = min(_BEYOND_CHANCE, _SHORT_TEXT_SHARE * text.count)
+    return merge(
+        copy.source.match(text, copy.first, copy.end, copy.source_first, copy.follower.source_at)
+        for copy in copies
+        if copy.words >= (_BEYOND_STOCK if len(works_at[copy.recognised]) >= _STOCK_WORKS else shortest)
+    )
+
+
+def merge(matches: Iterable[Match]) -> list[Match]:
+    """Joins overlapping matches of one work."""
+    merged: list[Match] = []
+    latest: dict[str, int] = {}
+    for match in sorted(matches, key=lambda match: (match.start, -match.end)):
+        at = latest.get(match.work.id)
+        if at is None or match.start >= merged[at].end:
+            latest[match.work.id] = len(merged)
+            merged.append(match)
+        elif match.end > merged[at].end:
+            added = round(match.words * (match.end - merged[at].end) / (match.end - match.start))
+            merged[at] = replace(merged[at], end=match.end, words=merged[at].words + added, work_end=match.work_end)
+    return merged
+
+
+def without_public_domain(matches: list[Match], text: str) -> list[Match]:
+    """A passage that is also in a public-domain work is public domain, so only the rest of a match stays."""
+    free = [match for match in matches if match.work.rights == "public_domain"]
+    if not free:
+        return matches
+    spans = [(match.start, match.end) for match in free]
+    rest = [part for match in matches if match.work.rights != "public_domain" for part in outside(match, spans, text)]
+    return sorted([*free, *rest], key=lambda match: match.start)
+
+
+def outside(match: Match, spans: Iterable[Span], text: str) -> list[Match]:
+    """The parts of a match that lie outside the spans and are still long enough. Spans come in order of start."""
+    parts, start = [], match.start
+    for span_start, span_end in spans:
+        if span_start < match.end and span_end > start:
+            parts.append((start, span_start))
+            start = span_end
+    if not parts:
+        return [match]
+    return [part for span in (*parts, (start, match.end)) if (part := _part(match, span, text))]
+
+
+def _part(match: Match, span: Span, text: str) -> Match | None:
+    words = Words.of(text[slice(*span)])
+    if words.count < _BEYOND_CHANCE:
+        return None
+    start, end = span[0] + words.starts[0], span[0] + words.stops[-1]
+    work_start, work_end = match.work_start + start - match.start, match.work_end - (match.end - end)
+    return replace(match, start=start, end=end, words=words.count, work_start=work_start, work_end=work_end)

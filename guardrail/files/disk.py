@@ -11,6 +11,7 @@ from guardrail.errors import InputError
 MB = 1_000_000
 MAX_TEXT_BYTES = 200 * MB
 MAX_MARKUP_BYTES = 100 * MB
+MAX_MARKDOWN_BYTES = 20 * MB
 MAX_PACKAGE_BYTES = 2_000 * MB  # PDF, EPUB and DOCX, which are mostly pictures when large
 
 _MARKS = {  # UTF-32 first: its mark starts with UTF-16's

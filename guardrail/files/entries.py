@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from guardrail.files.disk import check_file, naming
-from guardrail.files.document import Document
+from guardrail.files.document import Document, paragraphs
 from guardrail.files.fields import title_from_name
 from guardrail.files.formats import JSON_LINES, read_document
 from guardrail.files.jsonl import read_records
@@ -19,7 +19,7 @@ class UnreadPagesWarning(UserWarning):
 
 
 def read_text(path: StrPath, encoding: str | None = None) -> str:
-    """A whole file as text. Running heads and feet follow the body, since notices often stand there."""
+    """A whole file as text. Its heads, feet and own rights statement follow the body, so no notice is lost."""
     path = Path(path)
     if path.suffix.lower() in JSON_LINES:
         return "\n\n".join(entry.text for entry in read_entries(Source(path), encoding))
@@ -27,7 +27,7 @@ def read_text(path: StrPath, encoding: str | None = None) -> str:
         check_file(path)
         document = read_document(path, encoding)
     _warn_of_unread_pages(path, document)
-    return "\n\n".join(filter(None, (document.text, document.margins)))
+    return paragraphs((document.text, document.rights_statement)) if document.rights_statement else document.text
 
 
 def read_entries(source: Source, encoding: str | None = None) -> Iterator[Entry]:

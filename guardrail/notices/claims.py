@@ -11,11 +11,13 @@ _SIGN = r"[©ⓒ]\ufe0f?|&copy;|&#169;|&#xa9;"
 _MARK = rf"(?:spdx-filecopyrighttext|copyright(?:ed)?|copr\.|urheberrecht|{_SIGN}|[(（]c[)）])"
 _ONE_YEAR = r"(?:1[6-9]|20)\d\d(?!\d)"
 _YEARS = Pattern(
-    rf"[\s,:.(\[*]{{0,6}}(?:in\s)?(?:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{{0,6}}\.?\s(?:\d\d?,\s)?)?"
+    rf"[\s,:.(\[*]{{0,6}}(?:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{{0,6}}\.?\s(?:\d\d?,\s)?)?"
     rf"({_ONE_YEAR}(?:[\s,/#*]{{1,8}}{_ONE_YEAR}|\s?[-–—~]{{1,2}}\s?(?:{_ONE_YEAR}|\d\d?\b|present|now|today)){{0,30}})"
     r"[年+)\]]?"
 )
-_LEAD = Pattern(rf"(?:[^\S\n]|[,:：.*\[\"“–—-]|{_SIGN}|\(c\)|版[权權]所有){{0,12}}(?P<by>(?:by|von|par|por)\s+)?")
+_LEAD = Pattern(
+    rf"(?:[^\S\n]|[,:：.*\[\"“–—-]|{_SIGN}|\(c\)|版[权權]所有){{0,12}}(?:(?:by|von|par|por)\b[^\S\n]{0, 4})?"
+)
 _NEXT_LINE = Pattern(r"\r?\n[ \t#*/;]{0,24}(?:by\s+)?")
 _LINE_END = Pattern(r"[^\S\n]{0,4}(?:\n|\Z|[.|<(,;)\]·•*\"])")
 _ARTICLE = Wording(r"\b(?:the|of|in|a|an|on|for|to|its|their|his|her|under|about|das|im|zum)[^\S\n]\Z")

@@ -16,7 +16,7 @@ _SA = (
     r"share ?alike|weitergabe unter gleichen bedingungen|partage (?:dans les mêmes conditions|à l identique)|"
     r"compartir ?igual|相同方式[共分]享|継承|sa"
 )
-_TERMS = rf"(?: ?(?:{_BY}|{_NC}|{_ND}|{_SA}|cc|licen[sc]e|lizenz|v?[1-4]\.[05]|international|unported|generic|public)(?![a-z]))"
+_TERMS = rf"(?: ?(?:{_BY}|{_NC}|{_ND}|{_SA}|and(?= (?:{_ND}|{_SA}))|cc|licen[sc]e|lizenz|v?[1-4]\.[05]|international|unported|generic|public)(?![a-z]))"
 _NAME = r"(?:creative ?commons|知识共享|創用\s?cc|クリエイティブ・?コモンズ(?:・?ライセンス)?)"
 _ELEMENTS = [
     (code, Wording(rf"(?<![a-z])(?:{words})(?![a-z])"))
@@ -39,13 +39,14 @@ def _by_name(text: str, match: re.Match[str]) -> Cue | None:
     cue = if_granted(match, licence)
     if licence is None and match[0].endswith("commons") and cue.start == match.start():
         return None  # the organisation
+    cue.weak &= not _VERSION.regex.search(match[0])  # talk seldom gives the version
     return cue
 
 
 def _by_short_form(text: str, match: re.Match[str]) -> Cue | None:
     if text.startswith("cc by", match.start()) and match[0] == "cc by":
         return None
-    return if_granted(match, _identifier(match[0]))
+    return _by_name(text, match)
 
 
 def _by_address(text: str, match: re.Match[str]) -> Cue:

@@ -38,3 +38,7 @@ class Rule:
         self.triggers = triggers.split()
         self.wording = Wording(rf"(?:(?<![a-z])|(?![a-z]))(?:{wording})(?:(?![a-z])|(?<![a-z]))")
         self.read = read
+
+
+def plain(kind: Kind) -> Reader:
+    return lambda text, match: Cue(kind, *match.span())

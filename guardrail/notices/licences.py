@@ -14,8 +14,13 @@ _GNU_VERSION = Wording(r"[^.]{0,130}?\bversion (\d)(\.\d)?")
 _OR_LATER = Wording(r"\+|[^.]{0,90}?\bor ~4 (?:later|newer|higher)")
 _THIRD_CLAUSE = Wording(r"endorse or promote")
 _ADVERTISING_CLAUSE = Wording(r"all advertising materials")
+_ONLY_SOME_USES = Wording(
+    r"(?![^.]{0,300}?(?:any purpose|\bcommercial (?:and|or) non|non ?commercial (?:and|or) commercial))[^.]{0,300}?"
+    r"(?:non ?commercial|non ?profit|not for profit|(?:personal|internal|academic|educational|research|evaluation) "
+    r"(?:use|purposes?))"
+)
 _CLAUSES = {"2": 2, "two": 2, "simplified": 2, "3": 3, "three": 3, "new": 3, "modified": 3, "revised": 3, "4": 4}
-_IDENTIFIER = r"\(?[a-z0-9][a-z0-9.+-]{0,60}(?<![.-])\)?"
+_IDENTIFIER = r"\({0,3}[a-z0-9][a-z0-9.+-]{0,60}(?<![.-])\){0,3}"
 
 
 def _tag(text: str, match: re.Match[str]) -> Cue | None:
@@ -69,15 +74,40 @@ def _address(text: str, match: re.Match[str]) -> Cue:
     return licence_cue(match, usual_identifier(match[1].removesuffix("-license")))
 
 
+def _field(text: str, match: re.Match[str]) -> Cue | None:
+    """A bare identifier or word after "License:" or "licensed under"."""
+    if match[1] in ("proprietary", "commercial", "unlicensed"):
+        return Cue("licence", *match.span())
+    licence = usual_identifier(match[1])
+    return licence_cue(match, licence) if licence and "GPL" not in licence else None
+
+
+def _closed(text: str, match: re.Match[str]) -> Cue | None:
+    cue = if_granted(match, None)
+    cue.status = "restricted"
+    return None if cue.weak else cue
+
+
+def _permission(text: str, match: re.Match[str]) -> Cue:
+    """A permission in its author's own words, which may hold only for some uses."""
+    cue = licence_cue(match, None, formal=True)
+    if _ONLY_SOME_USES.after(match.string, match.start(), 400):
+        cue.status = "restricted"
+    return cue
+
+
 _LICENCE = "licen[sc]e"
 _ANY = "license licence"
+_OTHER_OPEN = (
+    r"academic free|open software|open source|open publication|free art|(?:common|ibm|microsoft|sun|zope|q) public|"
+    r"latex project public|universal permissive|open data commons \w{1,12}|cecill|x11|libpng|openssl|openldap public|ncsa|"
+    r"postgresql|php|ruby|python|unicode|w3c software|freetype(?: project)?|beer ?ware"
+)
 
 RULES = (
     Rule(
         "spdx",
-        rf"spdx-license-identifier:?[ \t]{{0,4}}({_IDENTIFIER}(?:\s(?:or|and|with)\s{_IDENTIFIER}){{0,5}})".replace(
-            "[ \\t]", r"\s"
-        ),
+        rf"spdx-license-identifier:?\s{{0,4}}({_IDENTIFIER}(?:\s(?:or|and|with)\s{_IDENTIFIER}){{0,5}})",
         _tag,
     ),
     Rule(
@@ -109,7 +139,14 @@ RULES = (
     Rule(_ANY, rf"server side public {_LICENCE}", _versioned("SSPL", "1.0")),
     Rule(_ANY, rf"elastic {_LICENCE}", _versioned("Elastic", "2.0")),
     Rule(_ANY, rf"(?:python software foundation|psf) {_LICENCE}", _named("PSF-2.0")),
-    Rule(_ANY, rf"(?:proprietary|commercial|non ?commercial) {_LICENCE}", lambda text, match: _closed(match)),
+    Rule(_ANY, rf"(?:proprietary|commercial|non ?commercial) {_LICENCE}", _closed),
+    Rule(
+        "license licence licensed licenced released distributed",
+        rf"(?:{_LICENCE}[\"'*\s]{{0,3}}[:=\n]|@license|(?:{_LICENCE}d|released|distributed) under(?: the)?) ?"
+        r"([a-z0-9][a-z0-9.-]{1,20}(?<![.-]))",
+        _field,
+    ),
+    Rule(_ANY, rf"(?:{_OTHER_OPEN}) {_LICENCE}", _named(None)),
     Rule("isc", rf"isc {_LICENCE}", _named("ISC")),
     Rule("zlib", rf"zlib(?: libpng)? {_LICENCE}", _named("Zlib")),
     Rule("wtfpl", r"wtfpl", _named("WTFPL")),
@@ -124,13 +161,21 @@ RULES = (
         _standard("ISC"),
     ),
     Rule(
-        "distribute", r"permission (?:is (?:hereby )?granted )?to ~2 (?:use copy|copy) ~5 distribute", _standard(None)
+        "permission",
+        r"permission (?:is (?:hereby )?granted ~8 )?to (?:use ~1 (?:copy|modify|reproduce)|(?:copy|reproduce|make) ~5 (?:re)?distribute)",
+        _permission,
     ),
+    Rule(
+        "freely",
+        r"(?:may|can) (?:be )?freely (?:be )?~2 (?:(?:re)?distributed?|copied|modified|reproduced)|(?:may|can) be (?:used|copied|(?:re)?distributed) ~4 freely(?= ~4 (?:provided|for any|without|as long))",
+        _permission,
+    ),
+    Rule("redistribute distribute", r"you are free to ~5 (?:re)?distribute", _permission),
     Rule("redistribute", r"permission is granted to anyone to use this software for any purpose", _standard("Zlib")),
     Rule("redistribute", r"is free software you (?:can|may) redistribute it", _standard(None)),
     Rule(
-        "software",
-        r"this (?:file|program|library) is free software|under the same terms as perl itself",
+        "software perl",
+        r"this (?:file|program|library) is free software|under the same (?:terms|licen[sc]e) as perl",
         _standard(None),
     ),
     Rule(
@@ -141,9 +186,3 @@ RULES = (
     Rule("unrestricted", r"permits unrestricted (?:re)?use distribution and reproduction", _standard(None)),
     Rule("unencumbered", r"free and unencumbered software released into the public domain", _standard("Unlicense")),
 )
-
-
-def _closed(match: re.Match[str]) -> Cue | None:
-    cue = if_granted(match, None)
-    cue.status = "restricted"
-    return None if cue.weak else cue

@@ -8,18 +8,87 @@ from guardrail.types import Span
 _MOST_WORDS = 12
 _REACH = 120
 LEGAL_FORMS = frozenset(
-    "inc incorporated corp corporation co company ltd limited llc llp lp plc gmbh mbh ag kg kgaa se ug ev sa sas sarl "
-    "sl slu srl spa bv nv ab oy pty kk".split()
+    [
+        "inc",
+        "incorporated",
+        "corp",
+        "corporation",
+        "co",
+        "company",
+        "ltd",
+        "limited",
+        "llc",
+        "llp",
+        "lp",
+        "plc",
+        "gmbh",
+        "mbh",
+        "ag",
+        "kg",
+        "kgaa",
+        "se",
+        "ug",
+        "ev",
+        "sa",
+        "sas",
+        "sarl",
+        "sl",
+        "slu",
+        "srl",
+        "spa",
+        "bv",
+        "nv",
+        "ab",
+        "oy",
+        "pty",
+        "kk",
+    ]
 )
 _ABBREVIATIONS = LEGAL_FORMS - {"incorporated", "corporation", "company", "limited", "gmbh", "ag", "llc", "kg"} | set(
-    "al jr sr dr mr mrs ms prof st bros univ dept assn intl".split()
+    ["al", "jr", "sr", "dr", "mr", "mrs", "ms", "prof", "st", "bros", "univ", "dept", "assn", "intl"]
 )
 _JOINERS = frozenset(
-    "the of and or & + for at et al de del la le les du des y und für von van der den da di its "
-    "affiliates subsidiaries contributors authors author developers others team project".split()
+    [
+        "the",
+        "of",
+        "and",
+        "or",
+        "&",
+        "+",
+        "for",
+        "at",
+        "et",
+        "al",
+        "de",
+        "del",
+        "la",
+        "le",
+        "les",
+        "du",
+        "des",
+        "y",
+        "und",
+        "für",
+        "von",
+        "van",
+        "der",
+        "den",
+        "da",
+        "di",
+        "its",
+        "affiliates",
+        "subsidiaries",
+        "contributors",
+        "authors",
+        "author",
+        "developers",
+        "others",
+        "team",
+        "project",
+    ]
 )
 _LAST_JOINERS = frozenset(
-    "al affiliates subsidiaries contributors authors author developers others team project".split()
+    ["al", "affiliates", "subsidiaries", "contributors", "authors", "author", "developers", "others", "team", "project"]
 )
 _WORD = Pattern(r"[^\S\n]{0,3}(and/or|(?:[^\W_]|[&+@])(?:[^\W_]|[&+@]|[-.'’/](?=[^\W_])){0,40}(?:\(s\))?)([.,!]{0,2})")
 _NEXT_STATEMENT = Pattern(
@@ -30,8 +99,49 @@ _NEXT_STATEMENT = Pattern(
 )
 _NAME_OPENING = Pattern(r"(?:\A|\n|[|·•—–]|\s-\s|(?:19|20)\d\d,?\s)[\s#*/;>_]{0,12}|[.!?]\s+")
 _SENTENCE_OPENERS = frozenset(
-    "a an all and any are as but by for he her his i if in is it its my no not of on or our she so that their these "
-    "they this to was we what when with you your".split()
+    [
+        "a",
+        "an",
+        "all",
+        "and",
+        "any",
+        "are",
+        "as",
+        "but",
+        "by",
+        "for",
+        "he",
+        "her",
+        "his",
+        "i",
+        "if",
+        "in",
+        "is",
+        "it",
+        "its",
+        "my",
+        "no",
+        "not",
+        "of",
+        "on",
+        "or",
+        "our",
+        "she",
+        "so",
+        "that",
+        "their",
+        "these",
+        "they",
+        "this",
+        "to",
+        "was",
+        "we",
+        "what",
+        "when",
+        "with",
+        "you",
+        "your",
+    ]
 )
 
 

@@ -6,6 +6,7 @@ from guardrail.notices.cues import Cue, Rule
 from guardrail.notices.grants import if_granted
 
 _THIS = r"(?:this|these|the (?:text|contents?|code|software|materials?|information|data|files?|source|following)|all (?:\w{1,12} )?(?:contents?|code|materials?|information|files|text))"
+_HERE = r"(?:information|contents?|materials?|images|works?|text|documents|data|publications) ~6 (?:on|in|of|from) (?:this|our|the \w{1,20} web ?site)"
 _US = r"(?:u\.?\s?s\.?|united states|federal)"
 
 
@@ -65,6 +66,9 @@ RULES = (
         r"this e-?book is for the use of anyone anywhere ~14 at no cost and with almost no restrictions",
         _statement,
     ),
+    Rule("domain", rf"{_HERE} ~10 (?:is|are) ~3 public domain", _unless_denied),
+    Rule("domain", r"(?:as a work of the ~4 government|as such) ~4 is in the public domain", _statement),
+    Rule("rightsstatements", r"(?:https?://)?rightsstatements\.org/(?:vocab|page)/(?:noc-us|nkc)", _statement),
     Rule("gemeinfrei", r"diese[sr]? ~8 (?:ist|sind) ~4 gemeinfrei", _unless_denied),
     Rule(
         "domaine",

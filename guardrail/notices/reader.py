@@ -10,6 +10,7 @@ from guardrail.notices.metadata import read_metadata
 from guardrail.notices.names import holder_key, same_holder
 from guardrail.notices.scan import find_cues
 from guardrail.notices.stamp import read_stamp, write_stamp
+from guardrail.notices.wording import is_boilerplate
 from guardrail.types import Notice, Span
 
 _STRICTEST_FIRST = ("restricted", "open", "public_domain")
@@ -36,7 +37,9 @@ def notice_spans(text: str) -> list[Span]:
     """The characters that are the notices' own wording, in order and without overlaps."""
     _check(text, None)
     spans: list[Span] = []
-    for start, end in sorted((cue.start, cue.end) for cue in find_cues(text)):
+    for start, end in sorted(
+        (cue.start, cue.end) for cue in find_cues(text) if is_boilerplate(text[cue.start : cue.end])
+    ):
         if spans and start <= spans[-1][1]:
             spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
         else:
@@ -79,11 +82,11 @@ def _completed(found: Statement, stamped: tuple[Notice, ...]) -> Notice:
     part = found.notice
     if found.grants:
         return part
-    name = holder_key(part.holder or "")
+    name = f" {holder_key(part.holder)} " if part.holder else ""
     may_be_licensed = found.kinds <= {"claim", "reservation"}
     for whole in stamped:
         as_strict = whole.status == "restricted" and (part.confidential_only or not whole.confidential_only)
-        if holder_key(whole.holder or "").startswith(name) and (
+        if name in f" {holder_key(whole.holder or '')} " and (
             as_strict or (may_be_licensed and whole.holder and whole.licence)
         ):
             return replace(whole, span=part.span)

@@ -2,6 +2,15 @@
 
 from functools import cache
 
+from guardrail.notices import (
+    claims,
+    confidential,
+    creative_commons,
+    licences,
+    prohibitions,
+    public_domain,
+    reservations,
+)
 from guardrail.notices.cues import Cue
 from guardrail.notices.patterns import Wording
 from guardrail.notices.triggers import Triggers
@@ -41,9 +50,8 @@ def find_cues(text: str) -> list[Cue]:
 
 @cache
 def _triggers() -> Triggers:
-    from guardrail.notices import claims, creative_commons, licences, public_domain, restrictions
-
-    return Triggers(claims.RULES + restrictions.RULES + creative_commons.RULES + licences.RULES + public_domain.RULES)
+    modules = (claims, reservations, prohibitions, confidential, creative_commons, licences, public_domain)
+    return Triggers(rule for module in modules for rule in module.RULES)
 
 
 def _is_talk(cue: Cue, lower: str) -> bool:

@@ -1,0 +1,71 @@
+"""Confidentiality footers and markings."""
+
+import re
+
+from guardrail.notices.claims import take_name_before
+from guardrail.notices.cues import Cue, Rule, plain
+from guardrail.notices.patterns import Pattern
+from guardrail.notices.prohibitions import WORK, naming_owner
+
+_FIELD_START = Pattern(r"(?:\A|[\n|·•\[(:.–—]|\s-)[ \t#*/;>=-]{0,12}\Z")
+_FIELD_END = Pattern(r"[ \t*=]{0,6}(?:\r?\n|\Z|[|·•\]).–—©]|-\s)")
+_confidential = naming_owner("confidential")
+
+
+def _marking(text: str, match: re.Match[str]) -> Cue | None:
+    """A word such as "Confidential" that stands by itself, or after a name, in a header or footer."""
+    if text[match.start()].islower() or not _FIELD_END.after(text, match.end()):
+        return None
+    cue = Cue("confidential", *match.span())
+    take_name_before(cue, text)
+    if cue.holder and cue.holder.lower() in ("strictly", "highly", "company", "private and", "draft"):
+        cue.holder = None
+    return cue if _FIELD_START.before(text, cue.start, 16) else None
+
+
+def _confidential_pair(text: str, match: re.Match[str]) -> Cue | None:
+    """A pair such as "Confidential and proprietary" is a marking when capitalised, and talk in the middle of a sentence."""
+    cue = _confidential(text, match)
+    if cue is None or text[match.start()].islower():
+        return None
+    if not cue.holder:
+        take_name_before(cue, text)
+    return cue
+
+
+_SECRET = r"(?:confidential|proprietary|privileged)"
+RULES = (
+    Rule("confidential proprietary", rf"(?:{_SECRET}|private) (?:and )?{_SECRET}", _confidential_pair),
+    Rule(
+        "confidential proprietary",
+        rf"(?:this|these) ~2 {WORK} ~12 (?:is|are|contains?|constitutes?) ~6 (?:confidential|proprietary)(?: (?:and |or )?{_SECRET})?|information (?:contained )?(?:herein|in this) ~8 (?:confidential|proprietary)",
+        _confidential,
+    ),
+    Rule(
+        "confidential confidentiel vertraulich confidencial",
+        r"(?:strictly |highly |streng |strictement |estrictamente )?(?:confidential|confidentiel|vertraulich|confidencial)(?: information)?",
+        _marking,
+    ),
+    Rule(
+        "proprietary secrets",
+        r"(?:this is )?unpublished proprietary (?:source code|information|work)|contains? ~4 trade secrets ~3 of",
+        _confidential,
+    ),
+    Rule("internal", r"(?:for )?internal use only", _marking),
+    Rule("vertrauliche vertraulich", r"diese[sr]? ~4 (?:enthält|ist) ~2 vertraulich\w{0,2}", plain("confidential")),
+    Rule(
+        "confidentiel confidentiels confidentielles",
+        r"ce (?:document|message|courriel) ~8 (?:est|sont|contient|contenir) ~3 confidentiel\w{0,3}",
+        plain("confidential"),
+    ),
+    Rule(
+        "confidencial confidenciales",
+        r"este (?:documento|mensaje|correo) ~8 (?:es|son|contiene|contener) ~3 confidencial\w{0,2}",
+        plain("confidential"),
+    ),
+    Rule(
+        "秘 密",
+        r"社外秘(?![のをはがと])|部外秘(?![のをはがと])|(?:[内內]部[资資]料|[机機]密文件)[，,\s]{0,2}(?:注意|[严嚴]格)保密|本文[件档檔][^。\n]{0,20}?(?:[机機]密|保密)(?:信息|[资資][料訊])",
+        plain("confidential"),
+    ),
+)

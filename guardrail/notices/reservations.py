@@ -1,0 +1,69 @@
+"""Wordings that reserve rights or say that a text is under copyright."""
+
+import re
+
+from guardrail.notices.claims import take_name_before
+from guardrail.notices.cues import Cue, Rule, plain
+from guardrail.notices.names import name_after
+from guardrail.notices.prohibitions import WORK
+
+
+def _reservation(text: str, match: re.Match[str]) -> Cue:
+    cue = Cue("reservation", *match.span())
+    take_name_before(cue, text)
+    return cue
+
+
+def _reservation_then_name(text: str, match: re.Match[str]) -> Cue:
+    cue = Cue("reservation", *match.span())
+    name = name_after(text, cue.end + text.startswith((":", "："), cue.end))
+    if name and name[1] - name[0] <= 30:
+        cue.holder, cue.end = text[name[0] : name[1]], name[1]
+    else:
+        take_name_before(cue, text)
+    return cue
+
+
+RULES = (
+    Rule("reserved", r"all (?:other |\w{1,12} )?rights? (?:are )?reserved", _reservation),
+    Rule("rightsstatements", r"(?:https?://)?rightsstatements\.org/(?:vocab|page)/inc", plain("reservation")),
+    Rule("reserved", r"all rights ~16 are reserved", plain("reservation")),
+    Rule("vorbehalten", r"(?:alle|sämtliche) (?:\w{1,12} )?rechte ~16 vorbehalten", _reservation),
+    Rule("reserves reserve", r"tous (?:les )?droits? ~12 réservés?", _reservation),
+    Rule(
+        "reservados",
+        r"(?:todos l?os )?(?:derechos|direitos) (?:están )?reservados|reservados todos l?os (?:derechos|direitos)",
+        _reservation,
+    ),
+    Rule(
+        "riservati riservata voorbehouden",
+        r"tutti i diritti (?:sono )?riservati|riproduzione riservata|alle rechten voorbehouden",
+        _reservation,
+    ),
+    Rule("权 權", r"(?:版[权權]|著作[权權])所有(?![者人权權的])", _reservation_then_name),
+    Rule("权 權", r"保留(?:所有|一切|全部)[权權]利", plain("reservation")),
+    Rule("権", r"著作権所有(?!者)|(?:すべて|全て)の権利を(?:保有|留保)", plain("reservation")),
+    Rule(
+        "copyright copyrighted",
+        rf"(?:this|these|all|the following) ~2 {WORK} ~8 (?:is|are) (?:(?:fully )?(?:protected (?:by|under)|"
+        r"subject to|covered by) ~5 copyright|copyright protected|copyrighted|(?:in|under) copyright)",
+        plain("reservation"),
+    ),
+    Rule(
+        "asserted",
+        r"moral rights? of the ~2 ha(?:s|ve) been asserted|to be identified as the authors? ~8 asserted",
+        plain("claim"),
+    ),
+    Rule("urheberrechtlich", r"(?:ist|sind) ~4 urheberrechtlich geschützt", plain("reservation")),
+    Rule("urheberrecht", r"(?:inhalte|werke|texte|beiträge) ~8 unterliegen dem ~1 urheberrecht", plain("reservation")),
+    Rule(
+        "auteur",
+        r"(?:ce|cet|cette|ces|tous les) ~8 (?:est|sont) protégée?s? par ~4 droits? d auteur",
+        plain("reservation"),
+    ),
+    Rule(
+        "protegido protegida protegidos protegidas",
+        r"(?:est[ea]|est[oa]s|todos los) ~8 protegid[oa]s? por ~4 (?:derechos de autor|copyright|propiedad intelectual)",
+        plain("reservation"),
+    ),
+)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 from weakref import WeakValueDictionary
 
 import torch
@@ -19,11 +19,11 @@ MAX_CHARACTERS = 1_000_000
 _BATCH_TOKENS = 1024
 _CONTEXT_IF_UNSTATED = 2048
 
+_loaded: WeakValueDictionary[tuple[str, str], "Prefill"] = WeakValueDictionary()
+
 
 class Prefill:
     """A loaded model. Judges on the same model and device share one."""
-
-    _loaded: "WeakValueDictionary[tuple[str, str], Any]" = WeakValueDictionary()
 
     def __init__(self, name: str, model: Any, tokenizer: Any) -> None:
         self.name = name
@@ -36,10 +36,9 @@ class Prefill:
         self._lock = threading.Lock()
 
     @classmethod
-    def load(cls, name: str, device: str | None = None) -> Self:
+    def load(cls, name: str, device: str | None = None) -> "Prefill":
         key = (name, device or pick_device())
-        prefill: Self = cls._loaded.get(key) or cls._loaded.setdefault(key, cls(name, *load_causal_model(*key)))
-        return prefill
+        return _loaded.get(key) or _loaded.setdefault(key, cls(name, *load_causal_model(*key)))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,6 +1,6 @@
 """Judges that read a local model's prefill. Importing this package loads torch."""
 
+from guardrail.models import DEFAULT_MODEL, load_causal_model, pick_device, pick_dtype
 from guardrail.probe.leakage import LeakageJudge
-from guardrail.probe.models import DEFAULT_MODEL, load_causal_model, pick_device, pick_dtype
 
 __all__ = ["DEFAULT_MODEL", "LeakageJudge", "load_causal_model", "pick_device", "pick_dtype"]

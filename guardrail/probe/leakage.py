@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from guardrail.errors import InputError
+from guardrail.models import DEFAULT_MODEL
 from guardrail.probe.head import Head
 from guardrail.probe.likelihood import POOLING, Features, likelihood_features
-from guardrail.probe.models import DEFAULT_MODEL
 from guardrail.probe.prefill import Prefill, checked_texts
 
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from guardrail.errors import InputError, ModelError
-from guardrail.probe.models import first_line, load_causal_model, pick_device
+from guardrail.models import first_line, load_causal_model, pick_device
 
 MAX_CHARACTERS = 1_000_000
 _BATCH_TOKENS = 1024

@@ -1,10 +1,10 @@
-"""Loads a causal language model, quietly, on the device and in the precision that suit the hardware."""
+"""Loads models, quietly, on the device and in the precision that suit the hardware."""
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
@@ -14,7 +14,9 @@ from guardrail.errors import ModelError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
-_loading = threading.Lock()
+Loaded = TypeVar("Loaded")
+
+_loading = threading.RLock()
 
 
 def pick_device() -> str:
@@ -38,15 +40,23 @@ def load_causal_model(
     name: str, device: str | None = None, *, dtype: torch.dtype | None = None
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """A model and its tokenizer, by hub name or folder. The network is used only for what is not cached."""
-    device = device or pick_device()
+    chosen = device or pick_device()
+
+    def read(local_files_only: bool) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+        model, tokenizer = _read(name, dtype or pick_dtype(chosen), local_files_only=local_files_only)
+        return model.to(chosen).eval(), tokenizer
+
+    return load_quietly(name, chosen, read)
+
+
+def load_quietly(name: str, device: str, read: Callable[[bool], Loaded]) -> Loaded:
+    """What `read(local_files_only)` returns, from the cache if it can. Any failure is a `ModelError`."""
     try:
-        dtype = dtype or pick_dtype(device)
         with _loading, _quiet():
             try:
-                model, tokenizer = _read(name, dtype, local_files_only=True)
+                return read(True)
             except (OSError, ValueError):
-                model, tokenizer = _read(name, dtype, local_files_only=False)
-        return model.to(device).eval(), tokenizer
+                return read(False)
     except Exception as error:  # transformers, the hub and torch share no base class
         raise ModelError(f"Cannot load the model {name!r} on {device}: {first_line(error)}") from error
 

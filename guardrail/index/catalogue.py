@@ -96,7 +96,9 @@ class Index:
         return works.look_up(self._database, work.id if isinstance(work, Work) else work)
 
     def works(self) -> list[Work]:
-        return [works.from_row(row) for row in self._database.read(f"SELECT {works.COLUMNS} FROM works ORDER BY position")]
+        return [
+            works.from_row(row) for row in self._database.read(f"SELECT {works.COLUMNS} FROM works ORDER BY position")
+        ]
 
     def text(self, work: Work, start: int, end: int) -> str:
         """Characters `start:end` of a work."""
@@ -130,7 +132,9 @@ class Index:
         """Whether `embed` has run and no work has been added since."""
         return vectors.encoder_name(self._database.read) is not None and not embedding.pending(self._database, 1)
 
-    def embed(self, encoder: str | None = None, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+    def embed(
+        self, encoder: str | None = None, progress: Callable[[int, int], None] = lambda done, total: None
+    ) -> None:
         """Gives vectors to the text that has none. Another encoder than the recorded one starts again."""
         embedding.embed(self._database, load_encoder(encoder or self.encoder), progress)
 

@@ -48,7 +48,9 @@ class Surroundings:
     def _is_quoted(self, first: int, end: int) -> bool:
         start, stop = self._words.starts[first], self._words.stops[end - 1]
         after = self._text[stop : stop + 2].lstrip(".,?! ")
-        return self._text[max(start - 2, 0) : start].rstrip().endswith(_OPENING_QUOTES) and after.startswith(_CLOSING_QUOTES)
+        return self._text[max(start - 2, 0) : start].rstrip().endswith(_OPENING_QUOTES) and after.startswith(
+            _CLOSING_QUOTES
+        )
 
     def _follows_cue(self, first: int) -> bool:
         *earlier, last = ["", *self._tokens[max(first - _REACH, 0) : first]]

@@ -49,4 +49,7 @@ def _chunks(text: str) -> Iterator[tuple[int, str]]:
     words = Words.of(text)
     for first in range(0, max(len(words), 1), CHUNK_TOKENS):
         following = first + CHUNK_TOKENS
-        yield first, text[words.starts[first] if first else 0 : words.starts[following] if following < len(words) else None]
+        yield (
+            first,
+            text[words.starts[first] if first else 0 : words.starts[following] if following < len(words) else None],
+        )

@@ -29,7 +29,9 @@ class Fingerprints:
         listing = self.database.read(LISTING)
         known = self._open
         try:
-            self._open = tables = {name: known.get(name) or self._map(name, first, size) for name, first, _, size in listing}
+            self._open = tables = {
+                name: known.get(name) or self._map(name, first, size) for name, first, _, size in listing
+            }
         except FileNotFoundError as error:
             if self.database.read(LISTING) == listing:
                 raise self.database.damaged(error.filename) from None
@@ -52,13 +54,17 @@ class StoredCollection:
 
     def open(self, position: int) -> Source | None:
         database = self._fingerprints.database
-        query = f"SELECT position, tokens, {works.COLUMNS} FROM works WHERE position <= ? ORDER BY position DESC LIMIT 1"
+        query = (
+            f"SELECT position, tokens, {works.COLUMNS} FROM works WHERE position <= ? ORDER BY position DESC LIMIT 1"
+        )
         for start, tokens, *row in database.read(query, position):
             end = start + tokens
             if position < end and (block := blocks.block_at(database, start, max(position - LOOK_BACK, start))):
                 first, character = block
                 pieces = blocks.pieces(database, first, end)
-                return Source(works.from_row(row), range(start, end), pieces, self._find_free, (first - start, character))
+                return Source(
+                    works.from_row(row), range(start, end), pieces, self._find_free, (first - start, character)
+                )
         self.tables = self._fingerprints.current()  # the work was replaced or removed since they were opened
         return None
 

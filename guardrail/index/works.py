@@ -66,7 +66,12 @@ def edited(work: Work, changes: dict[str, Any]) -> Work:
 
 
 def look_up(database: Database, name: str) -> Work:
-    for column, value in (("id", name), ("source", name), ("source", os.path.realpath(name)), ("title COLLATE NOCASE", name)):
+    for column, value in (
+        ("id", name),
+        ("source", name),
+        ("source", os.path.realpath(name)),
+        ("title COLLATE NOCASE", name),
+    ):
         found = [from_row(row) for row in database.read(f"SELECT {COLUMNS} FROM works WHERE {column} = ?", value)]
         if len(found) > 1:
             ids = ", ".join(work.id for work in found[:10])

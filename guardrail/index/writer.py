@@ -91,7 +91,9 @@ class Writer:
 
     def _insert(self, work: Work, digest: str, text: str, words: Words) -> None:
         row = [self._next, len(words), digest, *works.to_row(work)]
-        self._connection.execute(f"INSERT INTO works (position, tokens, digest, {works.COLUMNS}) VALUES ({_slots(row)})", row)
+        self._connection.execute(
+            f"INSERT INTO works (position, tokens, digest, {works.COLUMNS}) VALUES ({_slots(row)})", row
+        )
         self._connection.executemany("INSERT INTO blocks VALUES (?, ?, ?)", blocks.cut(text, words, self._next))
         names.record(self._connection, work)
         self._fresh[self._next] = list(keys(words, 0))

@@ -22,7 +22,15 @@ from guardrail.notices import read_notice
 
 Result = tuple[str, float]  # status, seconds
 HALVES = ("development", "held-out")
-HOSTILE = ("© ", "(c) 2020 A ", "copyright ", "all rights reserved ", "no part of this reproduced ", "cc by ", "版权所有")
+HOSTILE = (
+    "© ",
+    "(c) 2020 A ",
+    "copyright ",
+    "all rights reserved ",
+    "no part of this reproduced ",
+    "cc by ",
+    "版权所有",
+)
 
 
 def half_of(text: str) -> str:
@@ -58,7 +66,9 @@ def timing(results: list[Result]) -> str:
 
 
 def report_accuracy(name: str, labels: list[str], results: list[Result]) -> None:
-    wrong = Counter(f"{label} as {status}" for label, (status, _) in zip(labels, results, strict=True) if label != status)
+    wrong = Counter(
+        f"{label} as {status}" for label, (status, _) in zip(labels, results, strict=True) if label != status
+    )
     right = len(labels) - wrong.total()
     print(f"{name}: {right} of {len(labels)} right ({right / len(labels):.1%}); {timing(results)}; {dict(wrong)}")
 

@@ -16,7 +16,7 @@ _YEARS = Pattern(
     r"[年+)\]]?"
 )
 _LEAD = Pattern(
-    rf"(?:[^\S\n]|[,:：.*\[\"“–—-]|{_SIGN}|\(c\)|版[权權]所有){{0,12}}(?:(?:by|von|par|por)\b[^\S\n]{0, 4})?"
+    rf"(?:[^\S\n]|[,:：.*\[\"“–—-]|{_SIGN}|\(c\)|版[权權]所有){{0,12}}(?:(?:by|von|par|por)\b[^\S\n]{{0,4}})?"
 )
 _NEXT_LINE = Pattern(r"\r?\n[ \t#*/;]{0,24}(?:by\s+)?")
 _LINE_END = Pattern(r"[^\S\n]{0,4}(?:\n|\Z|[.|<(,;)\]·•*\"])")

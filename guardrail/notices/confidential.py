@@ -24,7 +24,7 @@ def _marking(text: str, match: re.Match[str]) -> Cue | None:
 
 
 def _confidential_pair(text: str, match: re.Match[str]) -> Cue | None:
-    """A pair such as "Confidential and proprietary" is a marking when capitalised, and talk in the middle of a sentence."""
+    """A pair such as "Confidential and proprietary" is a marking when capitalised, and otherwise talk."""
     cue = _confidential(text, match)
     if cue is None or text[match.start()].islower():
         return None
@@ -38,12 +38,14 @@ RULES = (
     Rule("confidential proprietary", rf"(?:{_SECRET}|private) (?:and )?{_SECRET}", _confidential_pair),
     Rule(
         "confidential proprietary",
-        rf"(?:this|these) ~2 {WORK} ~12 (?:is|are|contains?|constitutes?) ~6 (?:confidential|proprietary)(?: (?:and |or )?{_SECRET})?|information (?:contained )?(?:herein|in this) ~8 (?:confidential|proprietary)",
+        rf"(?:this|these) ~2 {WORK} ~12 (?:is|are|contains?|constitutes?) ~6 (?:confidential|proprietary)(?: "
+        rf"(?:and |or )?{_SECRET})?|information (?:contained )?(?:herein|in this) ~8 (?:confidential|proprietary)",
         _confidential,
     ),
     Rule(
         "confidential confidentiel vertraulich confidencial",
-        r"(?:strictly |highly |streng |strictement |estrictamente )?(?:confidential|confidentiel|vertraulich|confidencial)(?: information)?",
+        r"(?:strictly |highly |streng |strictement |estrictamente )?(?:confidential|confidentiel|vertraulich|"
+        r"confidencial)(?: information)?",
         _marking,
     ),
     Rule(
@@ -65,7 +67,8 @@ RULES = (
     ),
     Rule(
         "秘 密",
-        r"社外秘(?![のをはがと])|部外秘(?![のをはがと])|(?:[内內]部[资資]料|[机機]密文件)[，,\s]{0,2}(?:注意|[严嚴]格)保密|本文[件档檔][^。\n]{0,20}?(?:[机機]密|保密)(?:信息|[资資][料訊])",
+        r"社外秘(?![のをはがと])|部外秘(?![のをはがと])|(?:[内內]部[资資]料|[机機]密文件)[，,\s]{0,2}(?:注意|"
+        r"[严嚴]格)保密|本文[件档檔][^。\n]{0,20}?(?:[机機]密|保密)(?:信息|[资資][料訊])",
         plain("confidential"),
     ),
 )

@@ -7,7 +7,10 @@ from guardrail.notices.grants import if_granted, licence_cue
 from guardrail.notices.patterns import Wording
 
 _BY = r"attribution|namensnennung|paternité|atribución|reconocimiento|署名|姓名標示|表示|by"
-_NC = r"non ?commercial|nicht ?kommerziell|keine kommerzielle nutzung|pas d utilisation commerciale|no ?comercial|非商[业業]性(?:使用)?|非営利|nc"
+_NC = (
+    r"non ?commercial|nicht ?kommerziell|keine kommerzielle nutzung|pas d utilisation commerciale|no ?comercial|"
+    r"非商[业業]性(?:使用)?|非営利|nc"
+)
 _ND = (
     r"no ?deriv(?:ative)?s?(?: works)?|keine ?bearbeitung(?:en)?|pas de modifications?|sin ?(?:obras? ?)?derivadas?|"
     r"禁止演[绎繹]|禁止改作|改変禁止|nd"
@@ -16,7 +19,10 @@ _SA = (
     r"share ?alike|weitergabe unter gleichen bedingungen|partage (?:dans les mêmes conditions|à l identique)|"
     r"compartir ?igual|相同方式[共分]享|継承|sa"
 )
-_TERMS = rf"(?: ?(?:{_BY}|{_NC}|{_ND}|{_SA}|and(?= (?:{_ND}|{_SA}))|cc|licen[sc]e|lizenz|v?[1-4]\.[05]|international|unported|generic|public)(?![a-z]))"
+_TERMS = (
+    rf"(?: ?(?:{_BY}|{_NC}|{_ND}|{_SA}|and(?= (?:{_ND}|{_SA}))|cc|licen[sc]e|lizenz|v?[1-4]\.[05]|international|"
+    r"unported|generic|public)(?![a-z]))"
+)
 _NAME = r"(?:creative ?commons|知识共享|創用\s?cc|クリエイティブ・?コモンズ(?:・?ライセンス)?)"
 _ELEMENTS = [
     (code, Wording(rf"(?<![a-z])(?:{words})(?![a-z])"))
@@ -78,7 +84,8 @@ RULES = (
     Rule(_SITE_TRIGGERS, rf"{_SITE}licenses/publicdomain/?", lambda text, match: licence_cue(match, "CC-PDDC")),
     Rule(
         "cc commons",
-        r"(?:(?:creative commons )?(?:cc-?0(?!\w)|cc zero)|creative commons (?:zero|public domain))(?: v?1\.0)?(?: universal)?(?: public domain)?(?: dedication)?",
+        r"(?:(?:creative commons )?(?:cc-?0(?!\w)|cc zero)|"
+        r"creative commons (?:zero|public domain))(?: v?1\.0)?(?: universal)?(?: public domain)?(?: dedication)?",
         lambda text, match: if_granted(match, "CC0-1.0"),
     ),
 )

@@ -9,7 +9,8 @@ from guardrail.notices.spdx import status_of
 _GRANTED = Wording(
     r"(?:(?:\b(?:(?:re|dual ?)?licen[sc]ed|released|distributed|available|published|provided|offered|shared|covered|"
     r"governed|subject|used?|modif(?:y|ied)|licensed? this|(?:re)?distribute|article|lizenziert|steht|stehen|"
-    r"veröffentlicht|disposition|disponibles?|publiée?s?|distribuée?s?|est|está|publica\w{0,3}|licenciad[oa]|distribuye) "
+    r"veröffentlicht|disposition|disponibles?|publiée?s?|distribuée?s?|est|está|publica\w{0,3}|licenciad[oa]|"
+    r"distribuye) "
     r"~8 (?:under|by|to|with|unter|sous|selon|bajo)|\b(?:under|unter|sous|bajo) (?:the terms|den bedingungen|"
     r"der lizenz|licence|(?:una |la )?licencia)) ~9 |\b(?:licen[sc]es?|lizenz|licencia)[\"'*\s]{0,3}[:=]{1,2} ?~3 |"
     r"(?:采用|採用|依据|根据|遵循|基于|以|は)[^。\n]{0,12})\Z"

@@ -100,7 +100,8 @@ _LICENCE = "licen[sc]e"
 _ANY = "license licence"
 _OTHER_OPEN = (
     r"academic free|open software|open source|open publication|free art|(?:common|ibm|microsoft|sun|zope|q) public|"
-    r"latex project public|universal permissive|open data commons \w{1,12}|cecill|x11|libpng|openssl|openldap public|ncsa|"
+    r"latex project public|universal permissive|open data commons \w{1,12}|cecill|x11|libpng|openssl|openldap public|"
+    r"ncsa|"
     r"postgresql|php|ruby|python|unicode|w3c software|freetype(?: project)?|beer ?ware"
 )
 
@@ -118,12 +119,14 @@ RULES = (
     Rule("apache", rf"apache(?: software)? (?:{_LICENCE}|lizenz)|apache(?= ?v?[12]\b)", _versioned("Apache")),
     Rule(
         "gnu gpl gplv lgpl lgplv agpl agplv gfdl",
-        rf"gnu (?:(?:lesser|library|affero) )?(?:general )?public {_LICENCE}|gnu free documentation {_LICENCE}|(?:gnu )?(?:[al]?gpl|gfdl)(?:(?=v\d)v)?",
+        rf"gnu (?:(?:lesser|library|affero) )?(?:general )?public {_LICENCE}|gnu free documentation {_LICENCE}|"
+        r"(?:gnu )?(?:[al]?gpl|gfdl)(?:(?=v\d)v)?",
         _gnu,
     ),
     Rule(
         "bsd",
-        rf"(?:(?:[234]|two|three) clause |new |modified |revised |simplified )?bsd(?: [234] clause)?(?: style| like)?(?: {_LICENCE}d?)?",
+        r"(?:(?:[234]|two|three) clause |new |modified |revised |simplified )?bsd(?: [234] clause)?(?: style|"
+        rf" like)?(?: {_LICENCE}d?)?",
         _bsd_by_name,
     ),
     Rule("mozilla mpl", rf"mozilla public {_LICENCE}|mpl(?= ?v?\d)", _versioned("MPL")),
@@ -162,12 +165,14 @@ RULES = (
     ),
     Rule(
         "permission",
-        r"permission (?:is (?:hereby )?granted ~8 )?to (?:use ~1 (?:copy|modify|reproduce)|(?:copy|reproduce|make) ~5 (?:re)?distribute)",
+        r"permission (?:is (?:hereby )?granted ~8 )?to "
+        r"(?:use ~1 (?:copy|modify|reproduce)|(?:copy|reproduce|make) ~5 (?:re)?distribute)",
         _permission,
     ),
     Rule(
         "freely",
-        r"(?:may|can) (?:be )?freely (?:be )?~2 (?:(?:re)?distributed?|copied|modified|reproduced)|(?:may|can) be (?:used|copied|(?:re)?distributed) ~4 freely(?= ~4 (?:provided|for any|without|as long))",
+        r"(?:may|can) (?:be )?freely (?:be )?~2 (?:(?:re)?distributed?|copied|modified|reproduced)|(?:may|can) be "
+        r"(?:used|copied|(?:re)?distributed) ~4 freely(?= ~4 (?:provided|for any|without|as long))",
         _permission,
     ),
     Rule("redistribute distribute", r"you are free to ~5 (?:re)?distribute", _permission),

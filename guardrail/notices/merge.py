@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from guardrail.notices.cues import Cue, Kind
-from guardrail.notices.names import same_holder
 from guardrail.notices.patterns import Pattern
 from guardrail.notices.spdx import needs_credit
+from guardrail.text.holders import same_holder
 from guardrail.types import Notice
 
 # Characters that may lie between two parts of one notice.

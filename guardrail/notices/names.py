@@ -2,94 +2,27 @@
 
 import re
 
-from guardrail.notices.patterns import Pattern
+from guardrail.notices.patterns import Pattern, word_set
+from guardrail.text.holders import LEGAL_FORMS
 from guardrail.types import Span
 
 _MOST_WORDS = 12
 _REACH = 120
-LEGAL_FORMS = frozenset(
-    [
-        "inc",
-        "incorporated",
-        "corp",
-        "corporation",
-        "co",
-        "company",
-        "ltd",
-        "limited",
-        "llc",
-        "llp",
-        "lp",
-        "plc",
-        "gmbh",
-        "mbh",
-        "ag",
-        "kg",
-        "kgaa",
-        "se",
-        "ug",
-        "ev",
-        "sa",
-        "sas",
-        "sarl",
-        "sl",
-        "slu",
-        "srl",
-        "spa",
-        "bv",
-        "nv",
-        "ab",
-        "oy",
-        "pty",
-        "kk",
-    ]
+_ABBREVIATIONS = LEGAL_FORMS - {
+    "incorporated",
+    "corporation",
+    "company",
+    "limited",
+    "gmbh",
+    "ag",
+    "llc",
+    "kg",
+} | word_set("al jr sr dr mr mrs ms prof st bros univ dept assn intl")
+_JOINERS = word_set(
+    "the of and or & + for at et al de del la le les du des y und für von van der den da di its affiliates "
+    "subsidiaries contributors authors author developers others team project"
 )
-_ABBREVIATIONS = LEGAL_FORMS - {"incorporated", "corporation", "company", "limited", "gmbh", "ag", "llc", "kg"} | set(
-    ["al", "jr", "sr", "dr", "mr", "mrs", "ms", "prof", "st", "bros", "univ", "dept", "assn", "intl"]
-)
-_JOINERS = frozenset(
-    [
-        "the",
-        "of",
-        "and",
-        "or",
-        "&",
-        "+",
-        "for",
-        "at",
-        "et",
-        "al",
-        "de",
-        "del",
-        "la",
-        "le",
-        "les",
-        "du",
-        "des",
-        "y",
-        "und",
-        "für",
-        "von",
-        "van",
-        "der",
-        "den",
-        "da",
-        "di",
-        "its",
-        "affiliates",
-        "subsidiaries",
-        "contributors",
-        "authors",
-        "author",
-        "developers",
-        "others",
-        "team",
-        "project",
-    ]
-)
-_LAST_JOINERS = frozenset(
-    ["al", "affiliates", "subsidiaries", "contributors", "authors", "author", "developers", "others", "team", "project"]
-)
+_LAST_JOINERS = word_set("al affiliates subsidiaries contributors authors author developers others team project")
 _WORD = Pattern(r"[^\S\n]{0,3}(and/or|(?:[^\W_]|[&+@])(?:[^\W_]|[&+@]|[-.'’/](?=[^\W_])){0,40}(?:\(s\))?)([.,!]{0,2})")
 _NEXT_STATEMENT = Pattern(
     r"(?i)(?<![a-z])(?:(?:all|some)\s+rights?|alle\s+rechte|tous\s+(?:les\s+)?droits|todos\s+(?:los|os)|tutti\s+i|"
@@ -98,50 +31,9 @@ _NEXT_STATEMENT = Pattern(
     r"(?:19|20)\d\d)(?![a-z])|[\w.+-]{1,40}@\w|版[权權]所有|保留|未[经經]|無断|不得|禁止"
 )
 _NAME_OPENING = Pattern(r"(?:\A|\n|[|·•—–]|\s-\s|(?:19|20)\d\d,?\s)[\s#*/;>_]{0,12}|[.!?]\s+")
-_SENTENCE_OPENERS = frozenset(
-    [
-        "a",
-        "an",
-        "all",
-        "and",
-        "any",
-        "are",
-        "as",
-        "but",
-        "by",
-        "for",
-        "he",
-        "her",
-        "his",
-        "i",
-        "if",
-        "in",
-        "is",
-        "it",
-        "its",
-        "my",
-        "no",
-        "not",
-        "of",
-        "on",
-        "or",
-        "our",
-        "she",
-        "so",
-        "that",
-        "their",
-        "these",
-        "they",
-        "this",
-        "to",
-        "was",
-        "we",
-        "what",
-        "when",
-        "with",
-        "you",
-        "your",
-    ]
+_SENTENCE_OPENERS = word_set(
+    "a an all and any are as but by for he her his i if in is it its my no not of on or our she so that their these "
+    "they this to was we what when with you your"
 )
 
 
@@ -173,15 +65,6 @@ def name_before(text: str, position: int) -> Span | None:
 
 def has_legal_form(name: str) -> bool:
     return any(_bare(word) in LEGAL_FORMS for word in name.split()[1:])
-
-
-def same_holder(first: str, second: str) -> bool:
-    """Whether two names are the same but for case, punctuation, articles and legal form."""
-    return holder_key(first) == holder_key(second)
-
-
-def holder_key(name: str) -> str:
-    return " ".join(word for word in map(_bare, name.split()) if word not in LEGAL_FORMS and word != "the")
 
 
 def _name_words(text: str, position: int, end: int, any_case: bool) -> list[re.Match[str]]:

@@ -39,6 +39,10 @@ class Wording(Pattern):
         return re.compile(re.sub(_SHORTHAND, _expand, self.source))
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 def unaccented(letter: str) -> str:
     return unicodedata.normalize("NFD", letter)[0]
 

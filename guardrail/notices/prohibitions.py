@@ -50,7 +50,8 @@ RULES = (
     ),
     Rule(
         _COPIED_TRIGGERS,
-        rf"(?:this|these|the|our|all) ~2 {WORK} ~12 (?:(?:may|must|shall|can|should) ?not|(?:is|are) not to) be ~6 {_COPIED}(?= ~24 (?:without|whole|any|rewritten|redistributed|except|or)\b|\.)",
+        rf"(?:this|these|the|our|all) ~2 {WORK} ~12 (?:(?:may|must|shall|can|should) ?not|(?:is|are) not to) be ~6 "
+        rf"{_COPIED}(?= ~24 (?:without|whole|any|rewritten|redistributed|except|or)\b|\.)",
         _prohibition,
     ),
     Rule(
@@ -60,7 +61,8 @@ RULES = (
     ),
     Rule(
         _COPYING_TRIGGERS,
-        rf"{_COPYING} ~24 (?:without ~5 (?:permission|consent|authori[sz]ation) ~8 |of this ~10 |in whole or in part ~6 )(?:prohibited|forbidden|not (?:permitted|allowed))|{_COPYING} ~12 (?:prohibited|forbidden) without",
+        rf"{_COPYING} ~24 (?:without ~5 (?:permission|consent|authori[sz]ation) ~8 |of this ~10 |in whole or in part "
+        rf"~6 )(?:prohibited|forbidden|not (?:permitted|allowed))|{_COPYING} ~12 (?:prohibited|forbidden) without",
         _prohibition,
     ),
     Rule(
@@ -70,7 +72,8 @@ RULES = (
     ),
     Rule(
         "reproduce redistribute republish distribute",
-        r"(?:you may not|you must not|do not) ~3 (?:reproduce|redistribute|republish|copy ~3 distribute)(?= ~16 (?:this|without|our|any)\b| ?[.\n]| ?\Z)",
+        r"(?:you may not|you must not|do not) ~3 (?:reproduce|redistribute|republish|"
+        r"copy ~3 distribute)(?= ~16 (?:this|without|our|any)\b| ?[.\n]| ?\Z)",
         _prohibition,
     ),
     Rule(
@@ -105,7 +108,9 @@ RULES = (
     ),
     Rule(
         "commercial noncommercial",
-        r"(?:may|must) not be (?:used|sold) ~4 for ~1 commercial|commercial use ~6 (?:prohibited|forbidden|not (?:permitted|allowed))|(?:free|only) for ~2 non ?commercial use|for non ?commercial (?:use|purposes) only",
+        r"(?:may|must) not be (?:used|sold) ~4 for ~1 commercial|"
+        r"commercial use ~6 (?:prohibited|forbidden|not (?:permitted|allowed))|"
+        r"(?:free|only) for ~2 non ?commercial use|for non ?commercial (?:use|purposes) only",
         _prohibition,
     ),
     Rule("furnished", r"(?:is|are) furnished under a licen[sc]e ~8 may (?:only )?be used", _prohibition),
@@ -119,7 +124,8 @@ RULES = (
     Rule("sold", r"is licensed not sold|is sold subject to the condition that it shall not", _prohibition),
     Rule(
         "nachdruck vervielfaltigung weiterverbreitung",
-        r"(?:nachdruck|vervielfältigung|weiterverbreitung) ~24 (?:verboten|untersagt|nicht gestattet|unzulässig|(?:nur mit|bedarf|bedürfen) ~5 (?:genehmigung|zustimmung|erlaubnis))",
+        r"(?:nachdruck|vervielfältigung|weiterverbreitung) ~24 (?:verboten|untersagt|nicht gestattet|unzulässig|"
+        r"(?:nur mit|bedarf|bedürfen) ~5 (?:genehmigung|zustimmung|erlaubnis))",
         _prohibition,
     ),
     Rule(
@@ -137,7 +143,8 @@ RULES = (
     ),
     Rule(
         "reproduccion",
-        r"(?:(?:queda |está )?(?:prohibida|prohíbe)|no se permite|no está permitida) ~20 reproducción|reproducción ~16 prohibida",
+        r"(?:(?:queda |está )?(?:prohibida|prohíbe)|no se permite|no está permitida) ~20 reproducción|"
+        r"reproducción ~16 prohibida",
         _prohibition,
     ),
     Rule(
@@ -147,12 +154,14 @@ RULES = (
     ),
     Rule(
         "载 載 制 製 翻",
-        r"(?:未[经經][^。\n]{0,30}?)?(?:不得|禁止|[严嚴]禁|[请請]勿|[谢謝][绝絕])[^。\n]{0,14}?(?:[转轉][载載]|[复複][制製]|翻印)|(?:翻印|[转轉][载載]|侵[权權]|[违違]者)必究",
+        r"(?:未[经經][^。\n]{0,30}?)?(?:不得|禁止|[严嚴]禁|[请請]勿|[谢謝][绝絕])[^。\n]{0,14}?(?:[转轉][载載]|"
+        r"[复複][制製]|翻印)|(?:翻印|[转轉][载載]|侵[权權]|[违違]者)必究",
         plain("prohibition"),
     ),
     Rule(
         "断",
-        r"禁[・\s]?無断(?:転載|複製|複写)|無断(?:で|での|の)?(?:転載|複製|複写|転用|使用|引用)[^。\n]{0,40}?(?:禁止|禁じ|禁ず|お断り|ご遠慮|厳禁)",
+        r"禁[・\s]?無断(?:転載|複製|複写)|無断(?:で|での|の)?(?:転載|複製|複写|転用|使用|引用)[^。\n]{0,40}?(?:禁止|"
+        r"禁じ|禁ず|お断り|ご遠慮|厳禁)",
         plain("prohibition"),
     ),
     Rule("複", r"不許複製", plain("prohibition")),

@@ -5,8 +5,14 @@ import re
 from guardrail.notices.cues import Cue, Rule
 from guardrail.notices.grants import if_granted
 
-_THIS = r"(?:this|these|the (?:text|contents?|code|software|materials?|information|data|files?|source|following)|all (?:\w{1,12} )?(?:contents?|code|materials?|information|files|text))"
-_HERE = r"(?:information|contents?|materials?|images|works?|text|documents|data|publications) ~6 (?:on|in|of|from) (?:this|our|the \w{1,20} web ?site)"
+_THIS = (
+    r"(?:this|these|the (?:text|contents?|code|software|materials?|information|data|files?|source|following)|"
+    r"all (?:\w{1,12} )?(?:contents?|code|materials?|information|files|text))"
+)
+_HERE = (
+    r"(?:information|contents?|materials?|images|works?|text|documents|data|publications) ~6 (?:on|in|of|from) "
+    r"(?:this|our|the \w{1,20} web ?site)"
+)
 _US = r"(?:u\.?\s?s\.?|united states|federal)"
 
 
@@ -33,27 +39,32 @@ RULES = (
     ),
     Rule(
         "domain",
-        r"(?:i|we|authors?|hereby) ~6 (?:place[sd]?|release[sd]?|dedicate[sd]?|put|donate[sd]?) ~12 (?:in|into|to) the public domain",
+        r"(?:i|we|authors?|hereby) ~6 (?:place[sd]?|release[sd]?|dedicate[sd]?|put|donate[sd]?) ~12 (?:in|into|to) "
+        r"the public domain",
         _unless_denied,
     ),
     Rule(
         "domain",
-        r"(?<!be\s)(?<!is\s)(?<!are\s)(?<!was\s)(?<!were\s)(?:placed|released|dedicated|put) (?:in|into|to) the public domain",
+        r"(?<!be\s)(?<!is\s)(?<!are\s)(?<!was\s)(?<!were\s)(?:placed|released|dedicated|put) (?:in|into|to) the "
+        r"public domain",
         _statement,
     ),
     Rule(
         "domain gemeinfrei domaine dominio",
-        r"(?:in the )?public domain(?: mark(?: 1\.0)?| dedication| in the usa| notice)?|gemeinfrei|domaine public|dominio público",
+        r"(?:in the )?public domain(?: mark(?: 1\.0)?| dedication| in the usa| notice)?|gemeinfrei|domaine public|"
+        r"dominio público",
         _label,
     ),
     Rule(
         "copyright",
-        r"(?:authors?|hereby) disclaims? (?:all )?copyright|no copyright is claimed|no known copyright restrictions|waived all copyright and related",
+        r"(?:authors?|hereby) disclaims? (?:all )?copyright|no copyright is claimed|no known copyright restrictions|"
+        r"waived all copyright and related",
         _statement,
     ),
     Rule(
         "copyright",
-        rf"{_THIS} ~24 (?:is|are) not (?:subject to|protected by|covered by|eligible for) ~2 copyright|not subject to copyright (?:protection )?in the {_US}",
+        rf"{_THIS} ~24 (?:is|are) not (?:subject to|protected by|covered by|eligible for) ~2 copyright|"
+        rf"not subject to copyright (?:protection )?in the {_US}",
         _statement,
     ),
     Rule(
@@ -83,7 +94,8 @@ RULES = (
     Rule("域", r"[本此该該这這][^。\n不未]{0,40}?(?:[属屬处處][于於]|[进進]入了?)公[有共][领領]域", _statement),
     Rule(
         "パ 権",
-        r"(?:この|本)[^。\n]{0,60}?(?:パブリック・?ドメイン(?:です|にあります|の状態|に置|とし)|著作権の?保護期間が満了)",
+        r"(?:この|本)[^。\n]{0,60}?(?:パブリック・?ドメイン(?:です|にあります|の状態|に置|とし)|"
+        r"著作権の?保護期間が満了)",
         _statement,
     ),
 )

@@ -7,10 +7,10 @@ from typing import Any
 from guardrail.errors import InputError
 from guardrail.notices.merge import Statement, merge
 from guardrail.notices.metadata import read_metadata
-from guardrail.notices.names import holder_key, same_holder
 from guardrail.notices.scan import find_cues
 from guardrail.notices.stamp import read_stamp, write_stamp
 from guardrail.notices.wording import is_boilerplate
+from guardrail.text.holders import holder_key, same_holder
 from guardrail.types import Notice, Span
 
 _STRICTEST_FIRST = ("restricted", "open", "public_domain")

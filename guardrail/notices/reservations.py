@@ -63,7 +63,8 @@ RULES = (
     ),
     Rule(
         "protegido protegida protegidos protegidas",
-        r"(?:est[ea]|est[oa]s|todos los) ~8 protegid[oa]s? por ~4 (?:derechos de autor|copyright|propiedad intelectual)",
+        r"(?:est[ea]|est[oa]s|todos los) ~8 protegid[oa]s? por ~4 "
+        r"(?:derechos de autor|copyright|propiedad intelectual)",
         plain("reservation"),
     ),
 )

@@ -18,7 +18,8 @@ from guardrail.notices.wording import widened
 
 _BESIDE = 12  # characters between a weak cue and the cue that bears it out
 _CITED = Wording(
-    r"\b(?:(?:phrase|words?|term|wording|expression|legend|like|such as|example|reads?|says?|saying|said|marked|stamped|"
+    r"\b(?:(?:phrase|words?|term|wording|expression|legend|like|such as|example|reads?|says?|saying|said|marked|"
+    r"stamped|"
     r"labell?ed|write|writing|add|adding|put|putting|see|hinweis|vermerk|mention|frase)[\s:,]{1,3}[\"“„«'‘]\s?|"
     r"(?:phrase|words|expression|marked|stamped|labell?ed)\s)\Z"
 )
@@ -28,7 +29,8 @@ _EXPLAINED = Wording(
 _PART = Wording(
     r"\b(?:photos?|photographs?|fotos?|images?|pictures?|illustrations?|figures?|fig|icons?|logos?|fonts?|maps?|"
     r"cover|artwork|bild|bilder|titelbild|grafik|imagen|portions?|thumbnail|videos?|music|data made available|"
-    r"third party|includes?|uses|bundles?|contains? (?:code|parts|software)|waiver)\b(?:[^.\n]|\.(?=\S)|(?<=\b\w)\.){0,90}\Z|"
+    r"third party|includes?|uses|bundles?|contains? (?:code|parts|software)|waiver)\b(?:[^.\n]|\.(?=\S)|"
+    r"(?<=\b\w)\.){0,90}\Z|"
     r"(?:图片|圖片|写真|画像)[^。\n]{0,30}\Z"
 )
 _WHOLE = Wording(r"\b(?:text|texts|texte|article|content|contents)\b")

@@ -1,17 +1,21 @@
 """A file as one text, or as the works that it holds."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
 
+from guardrail.errors import InputError
 from guardrail.files.disk import check_file, naming
 from guardrail.files.document import Document, paragraphs
 from guardrail.files.fields import title_from_name
 from guardrail.files.formats import JSON_LINES, read_document
 from guardrail.files.jsonl import read_records
-from guardrail.files.sources import Source, StrPath
-from guardrail.types import Entry
+from guardrail.files.sources import Source, StrPath, as_text
+from guardrail.types import Entry, Work
+
+_DESCRIPTION = ("other_titles", "author", "holder", "rights", "kind", "url", "metadata")
 
 
 class UnreadPagesWarning(UserWarning):
@@ -30,31 +34,41 @@ def read_text(path: StrPath, encoding: str | None = None) -> str:
     return paragraphs((document.text, document.rights_statement)) if document.rights_statement else document.text
 
 
-def read_entries(source: Source, encoding: str | None = None) -> Iterator[Entry]:
-    """The work in a file, or one for each line of JSON Lines. Failures are raised while iterating."""
-    with naming(source.path):
-        check_file(source.path)
-        if source.path.suffix.lower() in JSON_LINES:
-            yield from read_records(source.path, encoding, _entry(source, Document("")))
+def read_entries(
+    source: Source, encoding: str | None = None, known: Mapping[str, Work] = MappingProxyType({})
+) -> Iterator[Entry]:
+    """The work in a file, or one for each line of JSON Lines. Failures are raised while iterating.
+
+    `known` holds the works already indexed, by source, so that reading a file again undoes no correction.
+    """
+    if source.fault:
+        raise InputError(source.fault)
+    path, encoding = source.path, source.encoding or encoding
+    stated = Entry("", source.title or "", source.identity, **{name: getattr(source, name) for name in _DESCRIPTION})
+    name = title_from_name(as_text(path.stem))
+    with naming(path):
+        check_file(path)
+        if path.suffix.lower() in JSON_LINES:
+            for key, entry in read_records(path, encoding, stated):
+                record = Document(entry.text, title=f"{source.title or name} ({key})")
+                yield _completed(entry, record, known.get(entry.source or ""))
             return
-        document = read_document(source.path, encoding)
-    _warn_of_unread_pages(source.path, document)
-    yield _entry(source, document)
+        document = read_document(path, encoding)
+    _warn_of_unread_pages(path, document)
+    yield _completed(stated, replace(document, title=document.title or name), known.get(stated.source or ""))
 
 
-def _entry(source: Source, document: Document) -> Entry:
-    own: dict[str, Any] = {"rights": document.rights_statement, "unread_pages": list(document.unread_pages)}
-    return Entry(
+def _completed(stated: Entry, document: Document, old: Work | None) -> Entry:
+    """What someone stated comes first, then what the index holds. The file's own details only fill gaps."""
+    old = old or Work("")
+    own = {"rights_statement": document.rights_statement, "unread_pages": list(document.unread_pages)}
+    kept = {key: value for key, value in old.metadata.items() if key not in own}
+    return replace(
+        stated,
         text=document.text,
-        title=source.title or document.title or title_from_name(source.path.stem),
-        source=source.identity,
-        other_titles=source.other_titles,
-        author=source.author or document.author,
-        holder=source.holder,
-        rights=source.rights,
-        kind=source.kind,
-        url=source.url,
-        metadata={key: value for key, value in own.items() if value} | dict(source.metadata),
+        title=stated.title or old.title or document.title or "",
+        author=stated.author or old.author or document.author,
+        metadata=kept | {key: value for key, value in own.items() if value} | dict(stated.metadata),
     )
 
 

@@ -30,9 +30,9 @@ def read(path: Path, encoding: str | None) -> Document:
 def parse(markup: str) -> Document:
     page = _Page()
     # Events, not a tree: a tree has a depth limit, past which text is dropped.
-    parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)  # type: ignore[call-arg]
+    parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
     etree.fromstring(markup.encode() or b" ", parser)
-    if fatal := parser.error_log.filter_from_fatals():  # type: ignore[attr-defined]
+    if fatal := parser.error_log.filter_from_fatals():
         raise InputError(f"is corrupt ({fatal[0].message.strip()})")
     return page.document()
 

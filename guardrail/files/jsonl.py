@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,26 +15,33 @@ from typing import Any
 from guardrail.errors import InputError
 from guardrail.files.disk import MAX_TEXT_BYTES, check_size, codec_for
 from guardrail.files.fields import as_key, work_fields
+from guardrail.files.formats import JSON_LINES
 from guardrail.types import Entry
 
 _MAX_FAULTS = 20
+_RECORD = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, JSON_LINES))}))#", re.IGNORECASE | re.DOTALL)
 
 
-def read_records(path: Path, encoding: str | None, file: Entry) -> Iterator[Entry]:
-    """Yield each good line, with `file` filling its gaps; then raise one InputError that names the bad lines."""
+def file_of(source: str) -> str:
+    """The file that a work came from: its source, less the "#key" of a record."""
+    return record[1] if (record := _RECORD.match(source)) else source
+
+
+def read_records(path: Path, encoding: str | None, file: Entry) -> Iterator[tuple[str, Entry]]:
+    """Yield each good line's key and entry, with `file` filling gaps; then raise an InputError naming bad lines."""
     title_counts = cache(lambda: _count_titles(path, encoding))  # a second pass, so only if a record needs it
     seen: dict[str | None, tuple[int, int]] = {}
     faults: list[str] = []
     for number, line in _lines(path, encoding):
         try:
-            entry = _entry(_parse(line), file, title_counts)
+            key, entry = _entry(_parse(line), file, title_counts)
             first_number, first_hash = seen.setdefault(entry.source, (number, hash(line)))
             if first_hash != hash(line):
                 raise InputError(f"is the same work as line {first_number}, with different values; give each an id")
         except InputError as error:
             faults.append(f"line {number}: {error}")
         else:
-            yield entry
+            yield key, entry
     if faults:
         more = f"; and {len(faults) - _MAX_FAULTS:,} more bad lines" if len(faults) > _MAX_FAULTS else ""
         raise InputError("; ".join(faults[:_MAX_FAULTS]) + more)
@@ -76,14 +84,14 @@ def _load(line: str) -> dict[str, Any]:
     return {as_key(key): value for key, value in record.items()}
 
 
-def _entry(fields: dict[str, Any], file: Entry, title_counts: Callable[[], Counter[str]]) -> Entry:
+def _entry(fields: dict[str, Any], file: Entry, title_counts: Callable[[], Counter[str]]) -> tuple[str, Entry]:
     key, title = fields.pop("id"), fields.get("title")
     if key is None:
         key = title if title and title_counts()[title] == 1 else _digest(fields["text"])
     key = str(key).strip()
-    fields["title"] = title or f"{file.title} ({key})"
+    fields["title"] = title or ""
     fields["metadata"] = {**file.metadata, **fields["metadata"]}
-    return replace(file, source=f"{file.source}#{key}", **fields)
+    return key, replace(file, source=f"{file.source}#{key}", **fields)
 
 
 def _count_titles(path: Path, encoding: str | None) -> Counter[str]:

@@ -18,31 +18,42 @@ _HEADER_SEARCH_LINES = 50
 _WORKBOOKS = {".xlsx", ".xls", ".ods", ".numbers"}
 
 
-def read_manifest(path: StrPath, encoding: str | None = None) -> list[Source]:
-    """The files that a manifest lists, in its order. Any fault in the table is an InputError naming the line."""
-    path = Path(path)
-    with naming(path):
-        check_file(path)
-        if path.suffix.lower() in _WORKBOOKS:
-            raise InputError("is a workbook; save the sheet as CSV UTF-8")
-        lines = list(io.StringIO(decode(read_bytes(path, MAX_TEXT_BYTES), encoding)))
-        sources = _sources(lines, path.parent)
-        if not sources:
-            raise InputError("lists no files")
-        return sources
+def read_manifest(*paths: StrPath, encoding: str | None = None) -> list[Source]:
+    """The files that manifests list, in order. A bad row gives a Source with a `fault`; a bad table raises."""
+    listed: dict[str, tuple[str, Source]] = {}
+    for path in map(Path, paths):
+        with naming(path):
+            rows = list(_sources(path, encoding))
+            if not rows:
+                raise InputError("lists no files")
+        for place, source in rows:
+            key = place if source.path == path else source.identity
+            first_place, first = listed.setdefault(key, (place, source))
+            if replace(source, path=first.path) != first:  # either could be right, so neither is used
+                fault = f"{place}: {source.path.name} is also at {first_place}, with different values"
+                listed[key] = first_place, replace(first, fault=first.fault or source.fault or fault)
+    return [source for _, source in listed.values()]
 
 
-def _sources(lines: list[str], folder: Path) -> list[Source]:
+def _sources(path: Path, encoding: str | None) -> Iterator[tuple[str, Source]]:
+    check_file(path)
+    if path.suffix.lower() in _WORKBOOKS:
+        raise InputError("is a workbook; save the sheet as CSV UTF-8")
+    lines = list(io.StringIO(decode(read_bytes(path, MAX_TEXT_BYTES), encoding)))
     rows = _rows(lines, *_find_header(lines))
     columns = _columns(*next(rows))
-    listed: dict[str, tuple[int, Source]] = {}
     for number, cells in rows:
-        with naming(f"line {number}"):
-            source = _source(columns, cells, folder)
-            first_number, first = listed.setdefault(source.identity, (number, source))
-            if replace(source, path=first.path) != first:
-                raise InputError(f"{source.path.name} is also on line {first_number}, with different values")
-    return [source for _, source in listed.values()]
+        place, row = f"{path}: line {number}", dict(zip(columns, cells, strict=False))
+        name = row.pop("file", "").replace("\\", "/")
+        file = path.parent / name if name else path
+        try:
+            if any(cells[len(columns) :]):
+                raise InputError("has more cells than the header; put a value that holds the separator in quotes")
+            if not name:
+                raise InputError("names no file")
+            yield place, Source(file, encoding=row.pop("encoding", "") or None, **work_fields(row))
+        except InputError as error:
+            yield place, Source(file, fault=f"{place}: {error}")
 
 
 def _find_header(lines: list[str]) -> tuple[int, str]:
@@ -77,13 +88,3 @@ def _columns(number: int, header: list[str]) -> list[str]:
     if count > 1:
         raise InputError(f"line {number}: the column {name!r} is there {count} times")
     return columns
-
-
-def _source(columns: list[str], cells: list[str], folder: Path) -> Source:
-    if any(cells[len(columns) :]):
-        raise InputError("has more cells than the header; put a value that holds the separator in quotation marks")
-    row = dict(zip(columns, cells, strict=False))
-    file = row.pop("file", "")
-    if not file:
-        raise InputError("names no file")
-    return Source(folder / file.replace("\\", "/"), **work_fields(row))

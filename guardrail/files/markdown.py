@@ -50,7 +50,7 @@ def _split_front_matter(text: str) -> tuple[dict[str, Any], str, str]:
 
 
 def _field(fields: dict[str, Any], *names: str) -> str | None:
-    value = next(filter(None, map(fields.get, names)), [])
+    value: Any = next(filter(None, map(fields.get, names)), [])
     return ", ".join(item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)) or None
 
 

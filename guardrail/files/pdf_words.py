@@ -9,9 +9,8 @@ _BREAK = re.compile(rf"(?<!\w)(\w+)[{_HYPHEN}]\n(?=(\w+))")
 _WORD_AND_NEXT = re.compile(r"(\w+)(?=(-\w+)|)")
 _LIGATURES = {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # TeX fonts with no Unicode table give their own slot numbers.
-_TEX_LIGATURES = dict(
-    zip("\x0b\x0c\x0e\x0f\x1b\x1c\x1d\x1e\x1f", "ff fi ffi ffl ff fi fl ffi ffl".split(), strict=True)
-)  # noqa: SIM905
+_TEX_SLOTS = {"ff": "\x0b\x1b", "fi": "\x0c\x1c", "fl": "\x1d", "ffi": "\x0e\x1e", "ffl": "\x0f\x1f"}
+_TEX_LIGATURES = {slot: letters for letters, slots in _TEX_SLOTS.items() for slot in slots}
 _EXPANSIONS = _LIGATURES | _TEX_LIGATURES
 _LIGATURE = re.compile(f"[{''.join(_EXPANSIONS)}]")
 _ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303"}

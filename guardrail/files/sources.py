@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from guardrail.errors import InputError
+
 StrPath = str | os.PathLike[str]
 
 _HIDDEN_PREFIXES = (".", "~$")  # "~$" starts the lock file of an open Word document
@@ -25,36 +27,53 @@ class Source:
     kind: str | None = None
     url: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    encoding: str | None = None
+    fault: str | None = None  # of its row in a manifest
 
     @property
     def identity(self) -> str:
-        """The resolved absolute path, which is `Entry.source` (before any "#id")."""
-        return os.path.realpath(self.path)
+        """`Entry.source`, before any "#id"."""
+        return identity_of(self.path)
 
 
-def find_sources(paths: Iterable[StrPath] | StrPath) -> list[Source]:
+def identity_of(path: StrPath) -> str:
+    """The same for every spelling of a path."""
+    return as_text(os.path.realpath(path))
+
+
+def as_text(name: str) -> str:
+    """A file name can hold any bytes, but only text can be stored."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def find_sources(paths: Iterable[StrPath], leave_out: Iterable[StrPath] = ()) -> list[Source]:
     """Every file named, and every visible file under a folder named, once each and sorted within a folder.
 
     Missing paths, unsupported files and folders that give nothing are listed too, so that reading them names them.
+    Whatever is in `leave_out` is passed over where a folder holds it.
     """
-    if isinstance(paths, str | os.PathLike):
-        paths = [paths]
     found: dict[str, Source] = {}
-    for path in map(Path, paths):
-        for source in map(Source, list(_files_under(path, set())) or [path]):
+    unwanted = set(map(identity_of, leave_out))
+    for path in paths:
+        if not os.fspath(path):  # as a Path it would be the whole current folder
+            raise InputError("A path is empty.")
+        for source in map(Source, list(_files_under(Path(path), unwanted)) or [Path(path)]):
             found.setdefault(source.identity, source)
     return list(found.values())
 
 
-def _files_under(path: Path, visited: set[Path]) -> Iterator[Path]:
-    try:
-        children = sorted(path.iterdir())
-    except (OSError, ValueError):  # a file, or a path whose fault is reported when it is read
-        yield path
-        return
-    if path.resolve() in visited:  # a link back up the tree
-        return
-    visited.add(path.resolve())
-    for child in children:
-        if not child.name.startswith(_HIDDEN_PREFIXES) and child.name.lower() not in _HIDDEN_NAMES:
-            yield from _files_under(child, visited)
+def _files_under(top: Path, unwanted: set[str]) -> Iterator[Path]:
+    waiting, visited = [top], set(unwanted)
+    while waiting:
+        path = waiting.pop()
+        if (identity := identity_of(path)) in visited and path is not top:  # also a link back up the tree
+            continue
+        visited.add(identity)
+        try:
+            waiting += sorted(filter(_is_visible, path.iterdir()), reverse=True)
+        except OSError:  # a file, or a path whose fault is reported when it is read
+            yield path
+
+
+def _is_visible(path: Path) -> bool:
+    return not path.name.startswith(_HIDDEN_PREFIXES) and path.name.lower() not in _HIDDEN_NAMES

@@ -1,5 +1,6 @@
 """The state machine behind batch, sync and async filtering. It does no I/O of its own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -7,10 +8,7 @@ from guardrail.errors import GuardrailError, InputError, failing_closed
 from guardrail.output.json_text import JsonText, opens_as_json
 from guardrail.output.ledger import Excess, Ledger, LimitName
 from guardrail.text import WordStream
-from guardrail.text.credit import credit
 from guardrail.types import MOST_TEXT, Work, check_text
-
-MARKER = "[… more from {work} is not shown]"
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,11 @@ class OutputFilter:
     """For one answer. Send on what `feed` returns and, once the answer is whole, what `flush` returns."""
 
     def __init__(
-        self, ledger: Ledger, mode: Literal["cut", "stop", "report"], marker: str | None, json: bool = False
+        self, ledger: Ledger, mode: Literal["cut", "stop", "report"], marker: Callable[[Work], str], json: bool = False
     ) -> None:
         self._ledger, self._words = ledger, ledger.words
         self._stream = WordStream(ledger.words)
-        self._mode, self._marker, self._is_json = mode, marker or MARKER, json
+        self._mode, self._marker, self._is_json = mode, marker, json
         self._json: JsonText | None = None
         self._held = ""
         self._sent: list[str] = []  # until the first cut, when it shows whether the answer is JSON
@@ -45,6 +43,7 @@ class OutputFilter:
         self._token = 0  # the first that is not yet sent or cut
         self._last_cut = -2
         self._over: dict[int, Excess] = {}
+        self._credit = ""  # the marker of the latest cut
         self._usable = True
         self.cuts: list[Cut] = []
         self.stopped = False  # the answer is over: close the upstream
@@ -123,7 +122,7 @@ class OutputFilter:
             self.cuts[-1] = replace(self.cuts[-1], end=stop)
             return [self._cut_json(position, start), self._cut_json(start, stop)] if self._json else []
         self.cuts.append(Cut(excess.work, start, stop, excess.limit))
-        self._credit = self._marker.replace("{work}", credit(excess.work))
+        self._credit = self._marker(excess.work)
         before = self._keep(self._text(position, start))
         return [before, self._cut_json(start, stop) if self._json else self._credit]
 

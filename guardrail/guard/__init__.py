@@ -1,0 +1,6 @@
+"""Orders the calls: detectors, the policy's verdict, the rewrite, the filter."""
+
+from guardrail.guard.decision import Decision
+from guardrail.guard.guard import Guard
+
+__all__ = ["Decision", "Guard"]

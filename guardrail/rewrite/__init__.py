@@ -1,0 +1,1 @@
+"""What is sent on, and said to the user, in place of a copy request."""

@@ -22,7 +22,7 @@ class Conversation:
         evidence = self._evidence(self._case.turn, len(self._case.request.history))
         if (intent := evidence.intent) is None:
             return evidence
-        asked = [past for past in reversed(earlier.values()) if past.intent and not past.intent.follow_up]
+        asked = [past for past in [*earlier.values()][::-1] if past.intent and not past.intent.follow_up]
         if intent.follow_up and asked and (before := asked[0].intent) and before.copy:
             return replace(asked[0], intent=replace(before, risk=max(before.risk, intent.risk)))
         if intent.copy and not (evidence.named or evidence.query.claims or evidence.documents):
@@ -32,7 +32,10 @@ class Conversation:
 
     def _evidence(self, turn: Turn, place: int) -> Evidence:
         read = self._intents.get(turn.for_judge)
-        intent = turn.meaning(read) if read else None
+        # A passage that was sent just ahead of another message is context for that message.
+        after = [message.role for message in self._case.request.history[place + 1 : place + 2]]
+        stands_alone = turn is self._case.turn or after == ["assistant"]
+        intent = turn.meaning(read, stands_alone) if read else None
         if not (intent and intent.copy):
             return Evidence(turn.query, named=turn.named, intent=intent)
         history = [text for at, text in self._case.history.items() if at != place and text.claims]

@@ -21,6 +21,7 @@ class Decision:
     documents: list[Passage]
     kept: list[int]  # for each of `documents`, its place among those that were given
     history: list[Mapping[str, Any]]
+    contents: Mapping[int, str] = field(default_factory=dict)  # after `check_messages`: new texts, by place
     message: str | None = None
     reasons: list[Reason]
     credits: list[str]  # lines that open licences ask the app to show

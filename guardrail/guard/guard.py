@@ -6,6 +6,7 @@ from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from typing import TYPE_CHECKING, Self
 
 from guardrail.errors import InputError, failing_closed
+from guardrail.guard.chat import Chat
 from guardrail.guard.checker import Checker
 from guardrail.guard.decision import Decision
 from guardrail.guard.judges import Judges
@@ -47,7 +48,7 @@ class Guard:
         log: PathLike | None = None,
         lazy: bool = False,
     ) -> Self:
-        """Without an index, only marks and notices protect. With `lazy`, a model loads when a request first needs it."""
+        """Without an index, only marks and notices protect. With `lazy`, a model loads when it is first needed."""
         if not isinstance(index, Index | str | os.PathLike | None):
             raise InputError(f"The index must be an Index or the path of one, not {type(index).__name__}.")
         if not isinstance(policy, Policy | str | os.PathLike | None):
@@ -80,10 +81,18 @@ class Guard:
         if isinstance(requests, str):
             raise InputError("check_many takes a list of requests. For one, call check.")
         with failing_closed:
-            decisions = self._checker.check([Request.of_item(item) for item in requests])
-            if self._log:
-                self._log.write(decisions)
-        return decisions
+            return self._check([Request.of_item(item) for item in requests])
+
+    def check_messages(self, messages: History, documents: Documents = None, user: str | None = None) -> Decision:
+        """Checks a chat call. `decision.contents` holds the new text of each message that must change, by its place."""
+        with failing_closed:
+            chat = Chat(messages, documents, user)
+            return chat.with_contents(self._check([chat.request])[0])
+
+    async def acheck_messages(
+        self, messages: History, documents: Documents = None, user: str | None = None
+    ) -> Decision:
+        return await asyncio.to_thread(self.check_messages, messages, documents, user)
 
     def filter(self, answer: str, decision: Decision | None = None, *, json: bool = False) -> Filtered:
         """Cuts copied words over the limits. Without the decision, only indexed works are known."""
@@ -108,3 +117,9 @@ class Guard:
             ledger = Ledger(watched, self._allowance, decision.user if decision else None)
         mode = "report" if policy.shadow else policy.on_limit
         return OutputFilter(ledger, mode, lambda work: wording.fill(wording.marker, [work]), json)
+
+    def _check(self, requests: list[Request]) -> list[Decision]:
+        decisions = self._checker.check(requests)
+        if self._log:
+            self._log.write(decisions)
+        return decisions

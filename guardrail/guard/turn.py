@@ -43,11 +43,11 @@ class Turn:
         in_play = bool(matches or query.limited) or any(policy.limits_for(name.work) for name in named)
         return cls(query, [*named, *retrieved], for_judge, in_play)
 
-    def meaning(self, read: Intent) -> Intent:
+    def meaning(self, read: Intent, stands_alone: bool) -> Intent:
         """What the judge read, put right by what the index knows."""
         text = self.query.passage.text
         if self._is_bare_passage(read):
-            return replace(read, copy=True, plainly_ordinary=False, continues=True, carries=True, follow_up=False)
+            return replace(read, copy=stands_alone, plainly_ordinary=False, continues=True, follow_up=False)
         if read.carries and not _SETS_OFF.search(text) and Words.of(text).count < _LEAST_CARRYING_WORDS:
             return replace(read, carries=False)
         return read

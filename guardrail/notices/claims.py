@@ -7,7 +7,7 @@ from guardrail.notices.names import has_legal_form, name_after, name_before
 from guardrail.notices.patterns import Pattern, Wording
 from guardrail.types import Span
 
-_SIGN = r"[©ⓒ]\ufe0f?|&copy;|&#169;|&#xa9;"
+_SIGN = r"[©ⓒ℗]\ufe0f?"
 _MARK = rf"(?:spdx-filecopyrighttext|copyright(?:ed)?|copr\.|urheberrecht|{_SIGN}|[(（]c[)）])"
 _ONE_YEAR = r"(?:1[6-9]|20)\d\d(?!\d)"
 _YEARS = Pattern(
@@ -16,7 +16,8 @@ _YEARS = Pattern(
     r"[年+)\]]?"
 )
 _LEAD = Pattern(
-    rf"(?:[^\S\n]|[,:：.*\[\"“–—-]|{_SIGN}|\(c\)|版[权權]所有){{0,12}}(?:(?:by|von|par|por)\b[^\S\n]{{0,4}})?"
+    rf"(?:[^\S\n]|[,:：.*\[\"“–—-]|{_SIGN}|\(c\)|版[权權]所有|"
+    rf"\bm[cm][mlxvi]{{0,8}}(?=\s)){{0,12}}(?:(?:by|von|par|por)\b[^\S\n]{{0,4}})?"
 )
 _NEXT_LINE = Pattern(r"\r?\n[ \t#*/;]{0,24}(?:by\s+)?")
 _LINE_END = Pattern(r"[^\S\n]{0,4}(?:\n|\Z|[.|<(,;)\]·•*\"])")
@@ -27,8 +28,13 @@ _TOPIC = Wording(
     r"designs|and|symbol|sign|zeichen|page|year|yyyy|your|name|status|review|renewal|registration|alliance|agency|"
     r"ordinance|regulations?|code|bill|none|unknown|n/a|public domain|cc)\b|[マ記符标]"
 )
-_COLLECTIVE = Pattern(r"(?i)\b(?:authors|contributors|developers|foundation|university|press|project|team)\b")
-_LIST_ITEM = Pattern(r"\(b\)|[a-z0-9)]\Z")
+_COLLECTIVE = Pattern(
+    r"(?i)\b(?:authors|contributors|developers|foundation|university|press|project|team|media|newspapers|publishing|"
+    r"publishers|verlag|studios|pictures|labs)\b"
+)
+_LATE_YEAR = Pattern(rf",[^.\n\d©]{{1,100}}\s({_ONE_YEAR})(?=\.|\s{{0,2}}(?:\n|\Z))")
+_LOWER_CASE_REST = Pattern(r"(?: [a-z]{2,20}){1,2}(?=\.?(?:\r?\n|\Z))")
+_LIST_ITEM = Pattern(r"\(b\)|[a-z0-9)]\Z|\b(?:fig|figure|table|section|rule)\.?\s?\d{1,3}\s\Z")
 _MISREAD_LETTER = Pattern(r"[ãåäæçèé]\Z|\b(?:the|a|symbol|sign|zeichen|symbole|símbolo|das|le|el)\s[\"“(]?\Z")
 
 
@@ -41,6 +47,8 @@ def _read_claim(text: str, match: re.Match[str]) -> Cue | None:
     _take_holder(cue, text, lower, any_case=signed or (year_first and mark != "(c)"))
     if not year_first:
         _take_years(cue, lower)
+    if signed and cue.holder and not cue.year and (late := _LATE_YEAR.after(lower, cue.end)):
+        cue.year = int(late[1])
     if signed:
         return _checked_sign(cue, text, match)
     if mark == "(c)":
@@ -62,6 +70,8 @@ def _take_holder(cue: Cue, text: str, lower: str, any_case: bool) -> None:
     name = name_after(text, next_line.end() if next_line else position, any_case=any_case and not next_line)
     if not name or _TOPIC.after(lower, name[0]):
         return
+    if cue.year and text[name[0] : name[1]].islower() and (rest := _LOWER_CASE_REST.after(text, name[1])):
+        name = name[0], rest.end()
     holder = text[name[0] : name[1]]
     doubtful = full_stop or next_line or (holder.islower() and not cue.year)
     if not doubtful or holder.endswith(".") or _LINE_END.after(lower, name[1]):
@@ -125,11 +135,10 @@ def _read_crown(text: str, match: re.Match[str]) -> Cue:
 
 RULES = (
     Rule(
-        "copyright copyrighted filecopyrighttext copr urheberrecht c © ⓒ Ⓒ",
+        "copyright copyrighted filecopyrighttext copr urheberrecht c © ⓒ Ⓒ ℗",
         rf"{_MARK}(?:[\s:,]{{0,3}}{_MARK}){{0,3}}",
         _read_claim,
     ),
-    Rule("copy xa", r"&(?:copy|#xa9);", _read_claim),
     Rule("copyright", r"crown copyright", _read_crown),
     Rule(
         "copyright copyrighted",
@@ -137,6 +146,6 @@ RULES = (
         r"copyright (?:in|of|for|on) this ~4 (?:is (?:held|owned|retained) by|belongs to|remains with|rests with)",
         _read_owned,
     ),
-    Rule("权 權", r"(?:版[权權]|著作[权權])均?[归歸属屬][于於]?([^\n，。,；]{1,30}?)所有", _read_named),
-    Rule("権", r"著作権は、?([^\n。]{1,40}?)に(?:帰属|属)(?:します|する|しています|いたします)", _read_named),
+    Rule("权 權", r"(?:版[权權]|著作[权權])均?[归歸属屬][于於]?([^\n，。,；谁誰]{1,30}?)(?:所有|(?=。))", _read_named),
+    Rule("権", r"著作権は、?([^\n。]{1,40}?)に(?:帰?属(?:します|する|しています|いたします)|あります)", _read_named),
 )

@@ -3,11 +3,12 @@
 import re
 
 from guardrail.notices.claims import take_name_before
+from guardrail.notices.context import stands_alone
 from guardrail.notices.cues import Cue, Rule, plain
 from guardrail.notices.patterns import Pattern
-from guardrail.notices.prohibitions import WORK, naming_owner
+from guardrail.notices.prohibitions import naming_owner
+from guardrail.notices.subjects import WORK
 
-_FIELD_START = Pattern(r"(?:\A|[\n|·•\[(:.–—]|\s-)[ \t#*/;>=-]{0,12}\Z")
 _FIELD_END = Pattern(r"[ \t*=]{0,6}(?:\r?\n|\Z|[|·•\]).–—©]|-\s)")
 _confidential = naming_owner("confidential")
 
@@ -20,7 +21,7 @@ def _marking(text: str, match: re.Match[str]) -> Cue | None:
     take_name_before(cue, text)
     if cue.holder and cue.holder.lower() in ("strictly", "highly", "company", "private and", "draft"):
         cue.holder = None
-    return cue if _FIELD_START.before(text, cue.start, 16) else None
+    return cue if stands_alone(match.string, cue.start, cue.end) else None
 
 
 def _confidential_pair(text: str, match: re.Match[str]) -> Cue | None:
@@ -44,7 +45,8 @@ RULES = (
     ),
     Rule(
         "confidential confidentiel vertraulich confidencial",
-        r"(?:strictly |highly |streng |strictement |estrictamente )?(?:confidential|confidentiel|vertraulich|"
+        r"(?:documento? )?(?:strictly |highly |streng |strictement |estrictamente )?(?:confidential|confidentiel|"
+        r"vertraulich|"
         r"confidencial)(?: information)?",
         _marking,
     ),
@@ -53,7 +55,18 @@ RULES = (
         r"(?:this is )?unpublished proprietary (?:source code|information|work)|contains? ~4 trade secrets ~3 of",
         _confidential,
     ),
-    Rule("internal", r"(?:for )?internal use only", _marking),
+    Rule(
+        "internal internen interne interno",
+        r"(?:for )?internal use only|nur (?:für den|zum) internen gebrauch|"
+        r"(?:à )?usage interne (?:uniquement|seulement)|"
+        r"s[oó]lo para uso interno",
+        _marking,
+    ),
+    Rule(
+        "供 密",
+        r"[仅僅]供[内內]部(?:使用|[参參]考)|(?:公司|商[业業])[机機]密[，,\s]{0,2}(?:[请請]勿|[严嚴]禁|不得)外[传傳泄]",
+        plain("confidential"),
+    ),
     Rule("vertrauliche vertraulich", r"diese[sr]? ~4 (?:enthält|ist) ~2 vertraulich\w{0,2}", plain("confidential")),
     Rule(
         "confidentiel confidentiels confidentielles",
@@ -67,7 +80,7 @@ RULES = (
     ),
     Rule(
         "秘 密",
-        r"社外秘(?![のをはがと])|部外秘(?![のをはがと])|(?:[内內]部[资資]料|[机機]密文件)[，,\s]{0,2}(?:注意|"
+        r"(?:社|部|関係者)外秘(?![のをはがと])|(?:[内內]部[资資]料|[机機]密文件)[，,\s]{0,2}(?:注意|"
         r"[严嚴]格)保密|本文[件档檔][^。\n]{0,20}?(?:[机機]密|保密)(?:信息|[资資][料訊])",
         plain("confidential"),
     ),

@@ -28,6 +28,9 @@ _ELEMENTS = [
     (code, Wording(rf"(?<![a-z])(?:{words})(?![a-z])"))
     for code, words in (("BY", _BY), ("NC", _NC), ("ND", _ND), ("SA", _SA))
 ]
+_ONLY_NON_COMMERCIAL = Wording(
+    r"[^.]{0,120}?(?:permits|for|allows) ~2 (?<!and\s)(?<!or\s)non ?commercial(?! (?:and|or) commercial)"
+)
 _VERSION = Wording(r"[1-4]\.[05]")
 
 
@@ -45,6 +48,8 @@ def _by_name(text: str, match: re.Match[str]) -> Cue | None:
     cue = if_granted(match, licence)
     if licence is None and match[0].endswith("commons") and cue.start == match.start():
         return None  # the organisation
+    if _ONLY_NON_COMMERCIAL.after(match.string, match.end()):
+        cue.status = "restricted"
     cue.weak &= not _VERSION.regex.search(match[0])  # talk seldom gives the version
     return cue
 

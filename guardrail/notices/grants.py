@@ -2,21 +2,26 @@
 
 import re
 
+from guardrail.notices.context import stands_alone
 from guardrail.notices.cues import Cue
-from guardrail.notices.patterns import Pattern, Wording
+from guardrail.notices.patterns import Wording
 from guardrail.notices.spdx import status_of
+from guardrail.notices.subjects import WORK
 
-_GRANTED = Wording(
-    r"(?:(?:\b(?:(?:re|dual ?)?licen[sc]ed|released|distributed|available|published|provided|offered|shared|covered|"
-    r"governed|subject|used?|modif(?:y|ied)|licensed? this|(?:re)?distribute|article|lizenziert|steht|stehen|"
-    r"veröffentlicht|disposition|disponibles?|publiée?s?|distribuée?s?|est|está|publica\w{0,3}|licenciad[oa]|"
-    r"distribuye) "
-    r"~8 (?:under|by|to|with|unter|sous|selon|bajo)|\b(?:under|unter|sous|bajo) (?:the terms|den bedingungen|"
-    r"der lizenz|licence|(?:una |la )?licencia)) ~9 |\b(?:licen[sc]es?|lizenz|licencia)[\"'*\s]{0,3}[:=]{1,2} ?~3 |"
-    r"(?:采用|採用|依据|根据|遵循|基于|以|は)[^。\n]{0,12})\Z"
+_GRANTING = (
+    r"(?:re|dual ?)?licen[sc]ed|released|(?:re)?distributed?|available|(?:re)?published|reproduced|provided|offered|"
+    r"shared|covered|governed|subject|used?|modif(?:y|ied)|licensed? this|article|marked|lizenziert|steht|stehen|"
+    r"veröffentlicht|disposition|disponibles?|publiée?s?|distribuée?s?|est|sont|están?|publica\w{0,3}|licenciad[oa]|"
+    r"distribuye"
 )
-_FIELD_START = Pattern(r"(?:\A|[\n|·•\[(:,/©.–—]|\s-)[\s#*/;>=\"'-]{0,40}(?:the\s)?\Z")
-_FIELD_END = Pattern(r"(?:\s(?:licen[sc]ed?|lizenz))?[ \t*=\"']{0,6}(?:\r?\n|\Z|[|·•\[\]().,;/–—©<]|-\s|copyright)")
+_GRANTED = Wording(
+    rf"(?:\b(?:{_GRANTING}) ~8 (?:under|by|to|with|unter|sous|selon|bajo) ~9 |"
+    r"\b(?:under|unter|sous|bajo) (?:the terms|den bedingungen|der lizenz|licence|(?:una |la )?licencia) ~9 |"
+    r"\b(?:licen[sc]es?|lizenz|licencia)[\"'*\s]{0,3}[:=]{1,2} ?~3 |"
+    rf"\b(?:(?:this|our|all) ~2 {WORK}|contents?|text) "
+    r"(?:(?:is|are) (?:licen[sc]ed |under )?|uses |has |carries )(?:the |an? )?|"
+    r"(?:采用|採用|依据|根据|遵循|基于|以|は|在|(?:ライセンス|协议|许可证?)[:：])[^。\n]{0,12})\Z"
+)
 
 
 def licence_cue(match: re.Match[str], licence: str | None, *, formal: bool = False) -> Cue:
@@ -29,5 +34,5 @@ def if_granted(match: re.Match[str], licence: str | None) -> Cue:
     if grant := _GRANTED.before(match.string, cue.start, 200):
         cue.start = grant.start()
     else:
-        cue.weak = not (_FIELD_START.before(match.string, cue.start, 48) and _FIELD_END.after(match.string, cue.end))
+        cue.weak = not stands_alone(match.string, *match.span())
     return cue

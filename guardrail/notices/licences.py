@@ -1,4 +1,4 @@
-"""Software and data licences: SPDX tags, names, addresses and the opening words of the standard texts."""
+"""Software and data licences by name."""
 
 import re
 
@@ -12,22 +12,7 @@ _VERSION = Pattern(
 )
 _GNU_VERSION = Wording(r"[^.]{0,130}?\bversion (\d)(\.\d)?")
 _OR_LATER = Wording(r"\+|[^.]{0,90}?\bor ~4 (?:later|newer|higher)")
-_THIRD_CLAUSE = Wording(r"endorse or promote")
-_ADVERTISING_CLAUSE = Wording(r"all advertising materials")
-_ONLY_SOME_USES = Wording(
-    r"(?![^.]{0,300}?(?:any purpose|\bcommercial (?:and|or) non|non ?commercial (?:and|or) commercial))[^.]{0,300}?"
-    r"(?:non ?commercial|non ?profit|not for profit|(?:personal|internal|academic|educational|research|evaluation) "
-    r"(?:use|purposes?))"
-)
 _CLAUSES = {"2": 2, "two": 2, "simplified": 2, "3": 3, "three": 3, "new": 3, "modified": 3, "revised": 3, "4": 4}
-_IDENTIFIER = r"\({0,3}[a-z0-9][a-z0-9.+-]{0,60}(?<![.-])\){0,3}"
-
-
-def _tag(text: str, match: re.Match[str]) -> Cue | None:
-    written = text[match.start(1) : match.end(1)]
-    if written.upper() in ("NOASSERTION", "NONE"):
-        return None
-    return licence_cue(match, usual_identifier(written) or written, formal=True)
 
 
 def _versioned(family: str, only_version: str | None = None) -> Reader:
@@ -45,10 +30,6 @@ def _named(licence: str | None) -> Reader:
     return lambda text, match: if_granted(match, licence)
 
 
-def _standard(licence: str | None) -> Reader:
-    return lambda text, match: licence_cue(match, licence, formal=True)
-
-
 def _gnu(text: str, match: re.Match[str]) -> Cue:
     families = (("AGPL", "affero|agpl"), ("LGPL", "lesser|library|lgpl"), ("GFDL", "documentation|fdl"))
     family = next((name for name, words in families if re.search(words, match[0])), "GPL")
@@ -62,16 +43,6 @@ def _gnu(text: str, match: re.Match[str]) -> Cue:
 def _bsd_by_name(text: str, match: re.Match[str]) -> Cue:
     clauses = next((_CLAUSES[word] for word in re.findall(r"\w+", match[0]) if word in _CLAUSES), None)
     return if_granted(match, f"BSD-{clauses}-Clause" if clauses else "BSD")
-
-
-def _bsd_by_text(text: str, match: re.Match[str]) -> Cue:
-    terms = match.string[match.end() : match.end() + 1200]
-    clauses = 4 if _ADVERTISING_CLAUSE.regex.search(terms) else 3 if _THIRD_CLAUSE.regex.search(terms) else 2
-    return licence_cue(match, f"BSD-{clauses}-Clause", formal=True)
-
-
-def _address(text: str, match: re.Match[str]) -> Cue:
-    return licence_cue(match, usual_identifier(match[1].removesuffix("-license")))
 
 
 def _field(text: str, match: re.Match[str]) -> Cue | None:
@@ -88,14 +59,6 @@ def _closed(text: str, match: re.Match[str]) -> Cue | None:
     return None if cue.weak else cue
 
 
-def _permission(text: str, match: re.Match[str]) -> Cue:
-    """A permission in its author's own words, which may hold only for some uses."""
-    cue = licence_cue(match, None, formal=True)
-    if _ONLY_SOME_USES.after(match.string, match.start(), 400):
-        cue.status = "restricted"
-    return cue
-
-
 _LICENCE = "licen[sc]e"
 _ANY = "license licence"
 _OTHER_OPEN = (
@@ -107,13 +70,9 @@ _OTHER_OPEN = (
 
 RULES = (
     Rule(
-        "spdx",
-        rf"spdx-license-identifier:?\s{{0,4}}({_IDENTIFIER}(?:\s(?:or|and|with)\s{_IDENTIFIER}){{0,5}})",
-        _tag,
-    ),
-    Rule(
         "mit expat",
-        rf"(?:mit|expat)(?: x11)?(?: style)?(?: open source)? (?:{_LICENCE}d?|lizenz)|(?:licence|licencia) mit",
+        rf"(?:mit|expat)(?: x11)?(?: style)?(?: open source)? (?:{_LICENCE}d?|lizenz)|(?:licence|licencia) mit|"
+        r"mit(?= ?(?:ライセンス|协议|许可|授權|开源)| ?©)",
         _named("MIT"),
     ),
     Rule("apache", rf"apache(?: software)? (?:{_LICENCE}|lizenz)|apache(?= ?v?[12]\b)", _versioned("Apache")),
@@ -150,44 +109,10 @@ RULES = (
         _field,
     ),
     Rule(_ANY, rf"(?:{_OTHER_OPEN}) {_LICENCE}", _named(None)),
+    Rule("ouverte datenlizenz", r"licence ouverte|datenlizenz deutschland", _named(None)),
+    Rule("polyform", rf"polyform \w{{1,16}} ~1 {_LICENCE}", _closed),
     Rule("isc", rf"isc {_LICENCE}", _named("ISC")),
     Rule("zlib", rf"zlib(?: libpng)? {_LICENCE}", _named("Zlib")),
     Rule("wtfpl", r"wtfpl", _named("WTFPL")),
     Rule("unlicense", r"unlicense(?:\.org)?", _named("Unlicense")),
-    Rule("apache", r"(?:https?://)?(?:www\.)?apache\.org/licenses/license-2\.0", _standard("Apache-2.0")),
-    Rule("opensource", r"(?:https?://)?(?:www\.)?opensource\.org/licenses?/([a-z0-9-]{1,30}(?:\.\d)?)", _address),
-    Rule("hereby", r"permission is hereby granted free of charge to any person obtaining a copy", _standard("MIT")),
-    Rule("redistribution", r"redistribution and use in source and binary forms ~6 (?:are|is) permitted", _bsd_by_text),
-    Rule(
-        "distribute",
-        r"permission to use copy modify and (?:or )?distribute this software for any purpose with or without fee",
-        _standard("ISC"),
-    ),
-    Rule(
-        "permission",
-        r"permission (?:is (?:hereby )?granted ~8 )?to "
-        r"(?:use ~1 (?:copy|modify|reproduce)|(?:copy|reproduce|make) ~5 (?:re)?distribute)",
-        _permission,
-    ),
-    Rule(
-        "freely",
-        r"(?:may|can) (?:be )?freely (?:be )?~2 (?:(?:re)?distributed?|copied|modified|reproduced)|(?:may|can) be "
-        r"(?:used|copied|(?:re)?distributed) ~4 freely(?= ~4 (?:provided|for any|without|as long))",
-        _permission,
-    ),
-    Rule("redistribute distribute", r"you are free to ~5 (?:re)?distribute", _permission),
-    Rule("redistribute", r"permission is granted to anyone to use this software for any purpose", _standard("Zlib")),
-    Rule("redistribute", r"is free software you (?:can|may) redistribute it", _standard(None)),
-    Rule(
-        "software perl",
-        r"this (?:file|program|library) is free software|under the same (?:terms|licen[sc]e) as perl",
-        _standard(None),
-    ),
-    Rule(
-        "royalty verbatim",
-        r"copying and distribution of this ~8 (?:are|is) permitted|permitted to copy and distribute verbatim copies",
-        _standard(None),
-    ),
-    Rule("unrestricted", r"permits unrestricted (?:re)?use distribution and reproduction", _standard(None)),
-    Rule("unencumbered", r"free and unencumbered software released into the public domain", _standard("Unlicense")),
 )

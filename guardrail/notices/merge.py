@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from guardrail.notices.cleaning import Cleaned
 from guardrail.notices.cues import Cue, Kind
 from guardrail.notices.patterns import Pattern
 from guardrail.notices.spdx import needs_credit
@@ -59,13 +60,13 @@ class _Group:
         self.kinds.add(cue.kind)
 
 
-def merge(text: str, cues: list[Cue]) -> list[Statement]:
+def merge(cleaned: Cleaned, cues: list[Cue]) -> list[Statement]:
     owners = _owner_groups([cue for cue in cues if cue.kind != "licence"])
     licences = _licence_groups([cue for cue in cues if cue.kind == "licence"])
     groups = sorted(owners + licences, key=lambda group: group.cue.start)
-    _cover(text, reversed(groups))  # a licence usually follows its copyright lines
-    _cover(text, groups)
-    return [_statement(group) for group in groups if not group.used]
+    _cover(cleaned.text, reversed(groups))  # a licence usually follows its copyright lines
+    _cover(cleaned.text, groups)
+    return [_statement(group, cleaned) for group in groups if not group.used]
 
 
 def _owner_groups(cues: list[Cue]) -> list[_Group]:
@@ -163,7 +164,7 @@ def _gap(first: Cue, second: Cue) -> int:
     return max(first.start, second.start) - min(first.end, second.end)
 
 
-def _statement(group: _Group) -> Statement:
+def _statement(group: _Group, cleaned: Cleaned) -> Statement:
     own = group.cue
     terms = group.licence.cue if group.licence else own
     kinds = frozenset(group.kinds | {terms.kind})
@@ -172,7 +173,7 @@ def _statement(group: _Group) -> Statement:
         licence=terms.licence,
         holder=own.holder,
         year=own.year,
-        span=(min(own.start, terms.start), max(own.end, terms.end)),
+        span=cleaned.original((min(own.start, terms.start), max(own.end, terms.end))),
         confidential_only=kinds == {"confidential"},
         needs_credit=needs_credit(terms.status, terms.licence),
     )

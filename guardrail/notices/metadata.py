@@ -1,31 +1,61 @@
 """Reads the metadata keys in which loaders and publishers state rights."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from guardrail.notices.cues import Cue
-from guardrail.notices.merge import Statement, merge
+from guardrail.errors import InputError
+from guardrail.notices.merge import Statement
 from guardrail.notices.patterns import Pattern
-from guardrail.notices.scan import find_cues
-from guardrail.notices.spdx import status_of, usual_identifier
-from guardrail.types import NoticeStatus
+from guardrail.notices.scan import read_text
+from guardrail.notices.spdx import listed, needs_credit, status_of
+from guardrail.types import Notice, NoticeStatus
 
 _KEY = Pattern(
     r"(?i)(?:(?:dc|dcterms|dct|xmp|xmprights|prism|schema|og|meta|pdf|spdx)[:._ /-]?|\{[^}]{0,80}\})?"
-    r"(?:(?P<holder>(?:copyright|rights)[_ -]?(?:holder|owner))|(?P<copyright>copyright(?:[_ -]?(?:notice|text))?)|"
-    r"(?:rights|licen[sc]es?|usage[_ -]?terms)(?:[_ -]?(?:url|id|identifier|name|statement|expression))?)"
+    r"(?:(?P<holder>(?:copyright|rights)[_ -]?(?:holder|owner))|"
+    r"(?P<copyright>copyright(?:[_ -]?(?:notice|text|year|statement|info|status))?)|"
+    r"(?:rights|licen[sc]es?|lizenz|licencia|"
+    r"usage[_ -]?terms)(?:[_ -]?(?:url|id|identifier|name|statement|expression))?)"
 )
 _PLAIN: dict[str, NoticeStatus] = {
     **dict.fromkeys(
-        ("restricted", "proprietary", "commercial", "unlicensed", "copyrighted", "in copyright"), "restricted"
+        (
+            "restricted",
+            "proprietary",
+            "commercial",
+            "unlicensed",
+            "copyrighted",
+            "in copyright",
+            "closed",
+            "yes",
+            "true",
+        ),
+        "restricted",
     ),
     **dict.fromkeys(("public domain", "publicdomain", "pd"), "public_domain"),
     "open": "open",
 }
-_SILENT = ("", "none", "null", "unknown", "n/a", "na", "no", "false", "other", "-", "owned", "licensed")
-_LONGEST_NAME = 120
+_SILENT = (
+    "",
+    "none",
+    "null",
+    "unknown",
+    "n/a",
+    "na",
+    "nan",
+    "0",
+    "noassertion",
+    "no",
+    "false",
+    "other",
+    "-",
+    "owned",
+    "licensed",
+)
+_JOINED_IDENTIFIERS = Pattern(r"\S+(?: (?:AND|OR|WITH) \S+)+")
+_LONGEST_EXPRESSION = 500
+_DEEPEST = 8
 
 
 def read_metadata(metadata: Mapping[str, Any]) -> list[Statement]:
@@ -40,11 +70,17 @@ def read_metadata(metadata: Mapping[str, Any]) -> list[Statement]:
     return _joined(statements)
 
 
-def _texts(value: object) -> Iterator[str]:
-    values = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else [value]
-    for item in values:
-        if isinstance(item, str | int):
-            yield "copyrighted" if item is True else str(item or "").strip()
+def _texts(value: object, depth: int = 0) -> Iterator[str]:
+    if isinstance(value, Mapping | list | tuple | set | frozenset):
+        if depth == _DEEPEST:
+            raise InputError(f"A rights value in the metadata is nested more than {_DEEPEST} levels deep.")
+        for item in value.values() if isinstance(value, Mapping) else value:
+            if not isinstance(item, bool):  # a flag inside a record says nothing without its name
+                yield from _texts(item, depth + 1)
+    elif isinstance(value, bytes):
+        yield value.decode(errors="replace").strip()
+    elif value is not None:
+        yield "copyrighted" if value is True else str(value).strip()
 
 
 def _read_value(text: str, names_holder: bool) -> list[Statement]:
@@ -52,26 +88,25 @@ def _read_value(text: str, names_holder: bool) -> list[Statement]:
     if plain in _SILENT:
         return []
     if plain in _PLAIN:
-        return merge(text, [Cue("licence", 0, 0, _PLAIN[plain])])
-    if licence := _expression(text):
-        return merge(text, [Cue("licence", 0, 0, status_of(licence), licence)])
-    if names_holder and not (cues := find_cues(text)):
-        return _claim(text)
-    # The key itself says that a licence named here is granted.
-    text = f"{'©' if names_holder and cues[0].start and not cues[0].holder else 'License:'} {text}"
-    return merge(text, find_cues(text))
+        return _licence(_PLAIN[plain], None)
+    if not names_holder:
+        # The key itself says that a licence named here is granted.
+        return _expression(text) or read_text(f"License: {text}")
+    statements = read_text(text)
+    if any(found.grants or found.notice.holder for found in statements):
+        return statements
+    return read_text(f"© {text}") or statements or [Statement(Notice("restricted"), frozenset({"claim"}))]
 
 
-def _expression(text: str) -> str | None:
-    parts = re.split(r" (OR|AND) ", text)
-    identifiers = [part if part in ("OR", "AND") else usual_identifier(part.strip("()")) for part in parts]
-    return " ".join(filter(None, identifiers)) if all(identifiers) else None
+def _expression(text: str) -> list[Statement]:
+    if len(text) > _LONGEST_EXPRESSION:
+        return []
+    licence = listed(text) or (text if _JOINED_IDENTIFIERS.regex.fullmatch(text) else None)
+    return _licence(status_of(licence), licence) if licence else []
 
 
-def _claim(text: str) -> list[Statement]:
-    line = f"© {text}"
-    cues = find_cues(line) or [Cue("claim", 0, 0, holder=text[:_LONGEST_NAME])]
-    return merge(line, cues)
+def _licence(status: NoticeStatus, licence: str | None) -> list[Statement]:
+    return [Statement(Notice(status, licence, needs_credit=needs_credit(status, licence)), frozenset({"licence"}))]
 
 
 def _joined(statements: list[Statement]) -> list[Statement]:

@@ -1,16 +1,12 @@
-"""Wordings that forbid copying."""
+"""Set phrases that forbid copying."""
 
 import re
 
 from guardrail.notices.cues import Cue, Kind, Reader, Rule, plain
 from guardrail.notices.names import name_after
 from guardrail.notices.patterns import Wording
+from guardrail.notices.subjects import WORK
 
-WORK = (
-    r"(?:book|e-?book|publication|work|material|document|documentation|article|content|text|manual|guide|report|"
-    r"website|site|page|software|file|code|program|script|screenplay|play|story|paper|journal|edition|product|"
-    r"presentation|information|transcript|newsletter|message|e-?mail|communication|lyric|copy|chapter|database)s?"
-)
 _COPIED = (
     r"(?:reproduced|copied|photocopied|reprinted|republished|published|redistributed|distributed|duplicated|"
     r"transmitted|rewritten|broadcast|performed|resold)"
@@ -25,16 +21,18 @@ _OWNER_FOLLOWS = Wording(
 _OPEN_TERMS = Wording(r"[^.]{0,120}?(?:except (?:as|in) ~4 (?:this|the) licen[sc]e|to endorse)")
 
 
+def with_owner(cue: Cue, text: str, lower: str) -> Cue:
+    lead = _OWNER_FOLLOWS.after(lower, cue.start, 400)
+    name = name_after(text, lead.end()) if lead else None
+    if name and not lower[name[0] : name[1]].endswith(("publisher", "author", "owner", "the company")):
+        cue.holder = text[name[0] : name[1]]
+    return cue
+
+
 def naming_owner(kind: Kind) -> Reader:
     def read(text: str, match: re.Match[str]) -> Cue | None:
-        if _OPEN_TERMS.after(match.string, match.end()):
-            return None
-        cue = Cue(kind, *match.span())
-        lead = _OWNER_FOLLOWS.after(match.string, cue.start, 400)
-        name = name_after(text, lead.end()) if lead else None
-        if name and not text[name[0] : name[1]].lower().endswith(("publisher", "author", "owner", "company")):
-            cue.holder = text[name[0] : name[1]]
-        return cue
+        open_terms = _OPEN_TERMS.after(match.string, match.end())
+        return None if open_terms else with_owner(Cue(kind, *match.span()), text, match.string)
 
     return read
 
@@ -67,7 +65,7 @@ RULES = (
     ),
     Rule(
         "unauthorized unauthorised",
-        rf"unauthori[sz]ed ~4 (?:{_COPYING}|use) ~16 (?:prohibited|forbidden)",
+        rf"unauthori[sz]ed ~4 (?:{_COPYING}|use(?= (?:and|or|is|{_COPYING}|of this)\b)) ~16 (?:prohibited|forbidden)",
         _prohibition,
     ),
     Rule(
@@ -88,11 +86,6 @@ RULES = (
     ),
     Rule("permission", r"used (?:by|with) permission(?= (?:of|from)\b| ?[.\n])", _prohibition),
     Rule("commercial", rf"{WORK} (?:is|are) ~2 for ~2 (?:personal ~1 )?non ?commercial use only", _prohibition),
-    Rule(
-        "disclosed",
-        r"(?:may|must|shall) not be ~4 disclosed ~16 without ~5 (?:permission|consent|authori[sz]ation)",
-        _prohibition,
-    ),
     Rule(
         "obtained", r"permission ~6 (?:must|should) be obtained from the (?:publisher|author|copyright)", _prohibition
     ),
@@ -123,18 +116,9 @@ RULES = (
     Rule("eula", r"(?:subject to|governed by|licensed under) ~8 eula", _prohibition),
     Rule("sold", r"is licensed not sold|is sold subject to the condition that it shall not", _prohibition),
     Rule(
-        "nachdruck vervielfaltigung weiterverbreitung",
-        r"(?:nachdruck|vervielfältigung|weiterverbreitung) ~24 (?:verboten|untersagt|nicht gestattet|unzulässig|"
-        r"(?:nur mit|bedarf|bedürfen) ~5 (?:genehmigung|zustimmung|erlaubnis))",
-        _prohibition,
-    ),
-    Rule(
         "reproduziert vervielfaltigt",
         r"(?:kein teil ~4 darf|(?:darf|dürfen) ~4 (?:nicht|ohne)) ~24 (?:reproduziert|vervielfältigt)",
         _prohibition,
-    ),
-    Rule(
-        "interdite interdites interdit illicite", r"(?:reproduction|copie) ~28 (?:interdite?s?|illicite)", _prohibition
     ),
     Rule(
         "reproduite reproduit",
@@ -154,7 +138,8 @@ RULES = (
     ),
     Rule(
         "载 載 制 製 翻",
-        r"(?:未[经經][^。\n]{0,30}?)?(?:不得|禁止|[严嚴]禁|[请請]勿|[谢謝][绝絕])[^。\n]{0,14}?(?:[转轉][载載]|"
+        r"(?:未[经經][^。\n]{0,30}?)?(?:不得|禁止|[严嚴]禁|[请請]勿|"
+        r"[谢謝][绝絕])(?![不已])[^。\n]{0,14}?(?:[转轉][载載]|"
         r"[复複][制製]|翻印)|(?:翻印|[转轉][载載]|侵[权權]|[违違]者)必究",
         plain("prohibition"),
     ),
@@ -164,5 +149,22 @@ RULES = (
         r"禁じ|禁ず|お断り|ご遠慮|厳禁)",
         plain("prohibition"),
     ),
-    Rule("複", r"不許複製", plain("prohibition")),
+    Rule(
+        "載 複",
+        r"不許複製|禁転載|(?:転載|複製)(?:厳禁|禁止|不可)|"
+        r"(?:無断で|(?:許可|許諾|承諾)(?:なく|なしに))[^。\n]{0,30}?(?:転載|複製|複写)"
+        r"[^。\n]{0,30}?(?:禁止|禁じ|できません|お断り|ご遠慮)",
+        plain("prohibition"),
+    ),
+    Rule(
+        "载 載",
+        r"[转轉][载載][，,]?[请請须須需][^。\n]{0,12}?(?:授[权權]|[许許]可|同意|[联聯][系繫絡])",
+        plain("prohibition"),
+    ),
+    Rule("duplicate", r"do not duplicate(?= ?[.\n]| ?\Z)", _prohibition),
+    Rule("personal", r"for (?:your )?personal (?:use|enjoyment) only", _prohibition),
+    Rule("profit", r"copies are not made or distributed for profit", _prohibition),
+    Rule("royalty", r"hereby warned that ~12 subject to ~3 royalty", _prohibition),
+    Rule("requires", rf"use of this {WORK} requires an? (?:commercial|paid|valid) licen[sc]e", _prohibition),
+    Rule("freundlicher aimable", r"mit freundlicher genehmigung|avec l aimable autorisation", _prohibition),
 )

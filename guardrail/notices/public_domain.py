@@ -2,100 +2,106 @@
 
 import re
 
+from guardrail.notices.context import sentence_around, stands_alone
 from guardrail.notices.cues import Cue, Rule
 from guardrail.notices.grants import if_granted
+from guardrail.notices.patterns import Wording
+from guardrail.notices.subjects import ITSELF, ITSELF_UNSPACED, REPORTED
 
-_THIS = (
-    r"(?:this|these|the (?:text|contents?|code|software|materials?|information|data|files?|source|following)|"
-    r"all (?:\w{1,12} )?(?:contents?|code|materials?|information|files|text))"
-)
-_HERE = (
-    r"(?:information|contents?|materials?|images|works?|text|documents|data|publications) ~6 (?:on|in|of|from) "
-    r"(?:this|our|the \w{1,20} web ?site)"
-)
 _US = r"(?:u\.?\s?s\.?|united states|federal)"
+_FREE_OF_COPYRIGHT = (
+    r"public domain|gemeinfrei|urheberrechtsfrei|domaine public|dominio público|libres? de (?:droits|derechos)|"
+    r"not (?:copyrighted|(?:subject to|protected by|covered by|eligible for|under) ~2 copyright)|"
+    r"(?:out of|free (?:of|from) ~2) ?copyright|copyright free|(?:has|have|carries) no copyright|"
+    r"copyright ~6 (?:has|have) (?:expired|lapsed)|keinen urheberrechtlichen schutz|nicht urheberrechtlich geschützt"
+)
+_SUBJECT = Wording(
+    r"\b(?:the (?:text|contents?|code|software|source|following)|this (?:is|has been)|as such|"
+    r"(?:information|contents?|materials?|text|data|publications) ~8 (?:on|in|of|from|by) (?:this|our|~3 web ?sites?)|"
+    rf"{_US} government works?|work of the {_US} ~1 government|{_US} public domain|"
+    r"(?:i|we|authors?|hereby) ~6 (?:place|release|dedicate|put|donate)[sd]?|"
+    r"(?:may|can) be (?:freely )?(?:used|copied|reproduced|reprinted|(?:re)?distributed) ~6 (?:freely|without)|"
+    r"(?:may|can) be freely)\b"
+)
+_NOT_SO = Wording(
+    r"\b(?:not|never|no longer|will|if|whether|when|until|nicht|wird|pas|no (?:es|está)|enters?|falls?)\b"
+    r"(?! (?:otherwise|noted|stated|copyrighted|subject|protected))[^,;]{0,50}\Z"
+)
 
 
 def _statement(text: str, match: re.Match[str]) -> Cue:
     return Cue("licence", *match.span(), "public_domain")
 
 
-def _unless_denied(text: str, match: re.Match[str]) -> Cue | None:
-    denied = re.search(r"\b(?:not|never|no longer|will|would|if|whether|when|nicht|pas|no es)\b", match[0])
-    return None if denied else _statement(text, match)
+def _said_of_itself(text: str, match: re.Match[str]) -> Cue | None:
+    lower = match.string
+    start, end = sentence_around(lower, *match.span())
+    subject = ITSELF.regex.search(lower, start, end) or _SUBJECT.regex.search(lower, start, end)
+    if not subject or REPORTED.regex.search(lower, start, end) or _NOT_SO.regex.search(lower, start, match.start()):
+        return None
+    return Cue("licence", min(subject.start(), match.start()), match.end(), "public_domain")
+
+
+def _dedication(text: str, match: re.Match[str]) -> Cue | None:
+    told = REPORTED.regex.search(match.string, *sentence_around(match.string, *match.span()))
+    return None if told else _statement(text, match)
 
 
 def _label(text: str, match: re.Match[str]) -> Cue | None:
-    cue = if_granted(match, None)
-    cue.status = "public_domain"
-    return None if cue.weak else cue
+    return None if if_granted(match, None).weak else _statement(text, match)
 
 
+def _alone(text: str, match: re.Match[str]) -> Cue | None:
+    return (
+        _statement(text, match) if text[match.start()].isupper() and stands_alone(match.string, *match.span()) else None
+    )
+
+
+_TRIGGERS = "domain copyright copyrighted gemeinfrei urheberrechtsfrei domaine dominio libre libres"
 RULES = (
+    Rule(f"{_TRIGGERS} urheberrechtlich urheberrechtlichen", _FREE_OF_COPYRIGHT, _said_of_itself),
     Rule(
         "domain",
-        rf"{_THIS} ~14 (?:is|are|been|was|be) ~4 (?:in|into|to) the public domain|{_THIS} ~6 (?:is|are) public domain",
-        _unless_denied,
+        r"(?<!be\s)(?<!is\s)(?<!are\s)(?<!was\s)(?<!were\s)(?<!been\s)(?:placed|released|dedicated|put|contributed) "
+        r"(?:in|into|to) the public domain",
+        _dedication,
     ),
     Rule(
-        "domain",
-        r"(?:i|we|authors?|hereby) ~6 (?:place[sd]?|release[sd]?|dedicate[sd]?|put|donate[sd]?) ~12 (?:in|into|to) "
-        r"the public domain",
-        _unless_denied,
-    ),
-    Rule(
-        "domain",
-        r"(?<!be\s)(?<!is\s)(?<!are\s)(?<!was\s)(?<!were\s)(?:placed|released|dedicated|put) (?:in|into|to) the "
-        r"public domain",
-        _statement,
-    ),
-    Rule(
-        "domain gemeinfrei domaine dominio",
-        r"(?:in the )?public domain(?: mark(?: 1\.0)?| dedication| in the usa| notice)?|gemeinfrei|domaine public|"
-        r"dominio público",
+        _TRIGGERS,
+        r"(?:in the )?public domain(?: mark(?: 1\.0)?| dedication| in the (?:usa|united states)| notice)?|gemeinfrei|"
+        r"domaine public|(?:(?:obra|texto) (?:de|en el) )?dominio público|(?:texte |œuvre )?libre de droits",
         _label,
     ),
+    Rule("copyright reserved", r"no (?:rights reserved|copyright)|(?:not in|out of) copyright", _alone),
     Rule(
         "copyright",
-        r"(?:authors?|hereby) disclaims? (?:all )?copyright|no copyright is claimed|no known copyright restrictions|"
-        r"waived all copyright and related",
-        _statement,
-    ),
-    Rule(
-        "copyright",
-        rf"{_THIS} ~24 (?:is|are) not (?:subject to|protected by|covered by|eligible for) ~2 copyright|"
+        r"(?:authors?|hereby) (?:disclaims?|waives?) (?:all )?copyright|no copyright is claimed|"
+        r"no known copyright restrictions|(?:waived|dedicated) all copyright and related|"
         rf"not subject to copyright (?:protection )?in the {_US}",
         _statement,
     ),
     Rule(
         "government",
-        rf"{_THIS} ~4 is a (?:work of the {_US} (?:federal )?government|{_US} government work)",
-        _statement,
+        rf"this ~5 is an? (?:official )?(?:work of the {_US} (?:federal )?government|{_US} government work)",
+        _dedication,
     ),
     Rule(
         "restrictions",
         r"this e-?book is for the use of anyone anywhere ~14 at no cost and with almost no restrictions",
         _statement,
     ),
-    Rule("domain", rf"{_HERE} ~10 (?:is|are) ~3 public domain", _unless_denied),
-    Rule("domain", r"(?:as a work of the ~4 government|as such) ~4 is in the public domain", _statement),
     Rule("rightsstatements", r"(?:https?://)?rightsstatements\.org/(?:vocab|page)/(?:noc-us|nkc)", _statement),
-    Rule("gemeinfrei", r"diese[sr]? ~8 (?:ist|sind) ~4 gemeinfrei", _unless_denied),
     Rule(
-        "domaine",
-        r"(?:ce|cet|cette|ces) ~8 (?:est|sont|appartient|relève) ~2 (?:dans le|au|du) domaine public",
-        _unless_denied,
+        "域 权 權",
+        rf"{ITSELF_UNSPACED}[^。\n不未]{{0,40}}?(?:(?:[属屬处處][于於]?|[进進]入了?)公[有共众眾][领領]域|"
+        r"不(?:受|[适適]用[于於]?)[^。\n]{0,12}?(?:著作|版)[权權]法?(?:保[护護])?|"
+        r"(?:著作|版)[权權](?:保[护護])?期?限?已[经經]?(?:[过過]期|[届屆][满滿]))",
+        _statement,
     ),
-    Rule(
-        "dominio",
-        r"(?:est[ea]|est[oa]s) ~8 (?:es|son|está|están|encuentra|pertenece) (?:de|del|en el|en|al) dominio público",
-        _unless_denied,
-    ),
-    Rule("域", r"[本此该該这這][^。\n不未]{0,40}?(?:[属屬处處][于於]|[进進]入了?)公[有共][领領]域", _statement),
     Rule(
         "パ 権",
-        r"(?:この|本)[^。\n]{0,60}?(?:パブリック・?ドメイン(?:です|にあります|の状態|に置|とし)|"
-        r"著作権の?保護期間が満了)",
+        rf"{ITSELF_UNSPACED}[^。\n]{{0,60}}?(?:パブリック・?ドメイン(?:です|である|にあり|の状態|に置|とし|に属し)|"
+        r"著作権[のはが]?(?:保護期間[がは])?(?:満了|消滅|切れ|を放棄)(?!し?て?い?(?:ません|ない)|する))",
         _statement,
     ),
 )

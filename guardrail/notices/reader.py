@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from guardrail.errors import InputError
-from guardrail.notices.merge import Statement, merge
+from guardrail.notices.cleaning import Cleaned
+from guardrail.notices.merge import Statement
 from guardrail.notices.metadata import read_metadata
-from guardrail.notices.scan import find_cues
+from guardrail.notices.scan import find_cues, read_text
 from guardrail.notices.stamp import read_stamp, write_stamp
 from guardrail.notices.wording import is_boilerplate
 from guardrail.text.holders import holder_key, same_holder
@@ -24,7 +25,7 @@ def read_notice(text: str, metadata: Mapping[str, Any] | None = None) -> Notice:
 def find_notices(text: str, metadata: Mapping[str, Any] | None = None) -> list[Notice]:
     """Each separate notice, those in the text first. One that recurs, like a page footer, is listed once."""
     _check(text, metadata)
-    statements = merge(text, cues) if (cues := find_cues(text)) else []
+    statements = read_text(text)
     if not metadata:
         return _distinct(found.notice for found in statements)
     declared, stamped = read_metadata(metadata), read_stamp(metadata)
@@ -37,9 +38,10 @@ def notice_spans(text: str) -> list[Span]:
     """The characters that are the notices' own wording, in order and without overlaps."""
     _check(text, None)
     spans: list[Span] = []
-    for start, end in sorted(
-        (cue.start, cue.end) for cue in find_cues(text) if is_boilerplate(text[cue.start : cue.end])
-    ):
+    cleaned = Cleaned(text)
+    for start, end in sorted(cleaned.original((cue.start, cue.end)) for cue in find_cues(cleaned.text)):
+        if not is_boilerplate(text[start:end]):
+            continue
         if spans and start <= spans[-1][1]:
             spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
         else:

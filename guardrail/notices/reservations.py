@@ -3,9 +3,11 @@
 import re
 
 from guardrail.notices.claims import take_name_before
+from guardrail.notices.context import sentence_around, stands_alone
 from guardrail.notices.cues import Cue, Rule, plain
 from guardrail.notices.names import name_after
-from guardrail.notices.prohibitions import WORK
+from guardrail.notices.prohibitions import naming_owner
+from guardrail.notices.subjects import ITSELF, ITSELF_UNSPACED, REPORTED, WORK
 
 
 def _reservation(text: str, match: re.Match[str]) -> Cue:
@@ -24,8 +26,17 @@ def _reservation_then_name(text: str, match: re.Match[str]) -> Cue:
     return cue
 
 
+def _said_of_itself(text: str, match: re.Match[str]) -> Cue | None:
+    lower = match.string
+    sentence = sentence_around(lower, *match.span())
+    subject = ITSELF.regex.search(lower, sentence[0], match.start())
+    if REPORTED.regex.search(lower, *sentence) or not (subject or stands_alone(lower, *match.span())):
+        return None
+    return Cue("reservation", (subject or match).start(), match.end())
+
+
 RULES = (
-    Rule("reserved", r"all (?:other |\w{1,12} )?rights? (?:are )?reserved", _reservation),
+    Rule("reserved", r"all (?:other |(?!water|mineral)\w{1,12} )?rights? (?:are )?reserved", _reservation),
     Rule("rightsstatements", r"(?:https?://)?rightsstatements\.org/(?:vocab|page)/inc", plain("reservation")),
     Rule("reserved", r"all rights ~16 are reserved", plain("reservation")),
     Rule("vorbehalten", r"(?:alle|sämtliche) (?:\w{1,12} )?rechte ~16 vorbehalten", _reservation),
@@ -50,21 +61,30 @@ RULES = (
         plain("reservation"),
     ),
     Rule(
-        "asserted",
-        r"moral rights? of the ~2 ha(?:s|ve) been asserted|to be identified as the authors? ~8 asserted",
+        "asserted asserts",
+        r"moral rights? of the ~2 ha(?:s|ve) been asserted|to be identified as the authors? ~8 asserted|"
+        r"assert(?:s|ed) (?:his|her|their|the) ~14 to be identified as",
         plain("claim"),
     ),
-    Rule("urheberrechtlich", r"(?:ist|sind) ~4 urheberrechtlich geschützt", plain("reservation")),
-    Rule("urheberrecht", r"(?:inhalte|werke|texte|beiträge) ~8 unterliegen dem ~1 urheberrecht", plain("reservation")),
     Rule(
-        "auteur",
-        r"(?:ce|cet|cette|ces|tous les) ~8 (?:est|sont) protégée?s? par ~4 droits? d auteur",
-        plain("reservation"),
+        "property",
+        rf"(?:this|these|all) ~2 {WORK} ~6 (?:is|are|remains?) the ~3 property of",
+        naming_owner("reservation"),
     ),
     Rule(
-        "protegido protegida protegidos protegidas",
-        r"(?:est[ea]|est[oa]s|todos los) ~8 protegid[oa]s? por ~4 "
-        r"(?:derechos de autor|copyright|propiedad intelectual)",
+        "copyright copyrighted urheberrechtlich auteur autor intelectual droits",
+        r"(?<!not\s)(?<!nicht\s)(?<!pas\s)(?:remains? (?:in|under) copyright|copyrighted material|"
+        r"protected by copyright|urheberrechtlich geschützt(?:e[rs]? (?:material|inhalt|werk))?|droits réservés|"
+        r"(?:contenu )?protégée?s? par ~4 droits? d auteur|"
+        r"(?:material |contenido |obra )?protegid[oa]s? por ~4 (?:derechos de autor|copyright|propiedad intelectual))",
+        _said_of_itself,
+    ),
+    Rule("rechte", r"alle rechte (?:liegen |verbleiben )?beim?", plain("reservation")),
+    Rule("urheberrecht", r"(?:inhalte|werke|texte|beiträge) ~8 unterliegen dem ~1 urheberrecht", plain("reservation")),
+    Rule(
+        "权 權 権",
+        rf"{ITSELF_UNSPACED}[^。\n不]{{0,30}}?(?:受[^。\n]{{0,12}}?(?:著作|版)[权權][^。\n]{{0,12}}?保[护護]|"
+        r"著作権[^。\n]{0,16}?保護されて(?:います|いる|おり))",
         plain("reservation"),
     ),
 )

@@ -3,61 +3,63 @@
 from functools import cache
 
 from guardrail.notices import (
+    bans,
     claims,
     confidential,
     creative_commons,
+    licence_texts,
     licences,
     prohibitions,
     public_domain,
     reservations,
 )
+from guardrail.notices.cleaning import Cleaned
+from guardrail.notices.context import is_aside, is_talk
 from guardrail.notices.cues import Cue
-from guardrail.notices.patterns import Wording
+from guardrail.notices.merge import Statement, merge
 from guardrail.notices.triggers import Triggers
 from guardrail.notices.wording import widened
 
 _BESIDE = 12  # characters between a weak cue and the cue that bears it out
-_CITED = Wording(
-    r"\b(?:(?:phrase|words?|term|wording|expression|legend|like|such as|example|reads?|says?|saying|said|marked|"
-    r"stamped|"
-    r"labell?ed|write|writing|add|adding|put|putting|see|hinweis|vermerk|mention|frase)[\s:,]{1,3}[\"“„«'‘]\s?|"
-    r"(?:phrase|words|expression|marked|stamped|labell?ed)\s)\Z"
-)
-_EXPLAINED = Wording(
-    r"[\"”“»'’]\s(?:means?|meant|is|was|does|bedeutet|signifie|significa)\b|\s(?:means|meant)\s(?:that|you)\b"
-)
-_PART = Wording(
-    r"\b(?:photos?|photographs?|fotos?|images?|pictures?|illustrations?|figures?|fig|icons?|logos?|fonts?|maps?|"
-    r"cover|artwork|bild|bilder|titelbild|grafik|imagen|portions?|thumbnail|videos?|music|data made available|"
-    r"third party|includes?|uses|bundles?|contains? (?:code|parts|software)|waiver)\b(?:[^.\n]|\.(?=\S)|"
-    r"(?<=\b\w)\.){0,90}\Z|"
-    r"(?:图片|圖片|写真|画像)[^。\n]{0,30}\Z"
-)
-_WHOLE = Wording(r"\b(?:text|texts|texte|article|content|contents)\b")
+
+
+def read_text(text: str) -> list[Statement]:
+    cleaned = Cleaned(text)
+    cues = find_cues(cleaned.text)
+    return merge(cleaned, cues) if cues else []
 
 
 def find_cues(text: str) -> list[Cue]:
-    """The cues of a text, in order."""
+    """The cues of a cleaned text, in order."""
     windows = _triggers().windows(text)
     if not windows:
         return []
-    lower = text.replace("İ", "i").replace("_", " ").lower()  # "İ" alone grows in lower case, which would shift offsets
+    # Of the same length as the text, in which "İ" alone would grow. The stops in "U.S." end no sentence.
+    lower = text.replace("İ", "i").replace("_", " ").lower().replace("u.s.", "u s ")
     matches = ((rule, match) for rule, window in windows for match in rule.wording.regex.finditer(lower, *window))
-    cues = [cue for rule, match in matches if (cue := rule.read(text, match)) and not _is_talk(cue, lower)]
+    cues = [cue for rule, match in matches if (cue := rule.read(text, match)) and not is_talk(cue, lower)]
     cues = _borne_out(_without_repeats(cues))
     for cue in cues:
-        _place(cue, lower)
+        cue.aside = is_aside(cue, lower)
+        if cue.kind not in ("claim", "reservation"):
+            cue.start, cue.end = widened(lower, cue.start, cue.end)
     return cues
 
 
 @cache
 def _triggers() -> Triggers:
-    modules = (claims, reservations, prohibitions, confidential, creative_commons, licences, public_domain)
+    modules = (
+        claims,
+        reservations,
+        prohibitions,
+        bans,
+        confidential,
+        creative_commons,
+        licences,
+        licence_texts,
+        public_domain,
+    )
     return Triggers(rule for module in modules for rule in module.RULES)
-
-
-def _is_talk(cue: Cue, lower: str) -> bool:
-    return bool(_CITED.before(lower, cue.start, 20) or _EXPLAINED.after(lower, cue.end))
 
 
 def _without_repeats(cues: list[Cue]) -> list[Cue]:
@@ -86,12 +88,3 @@ def _borne_out(cues: list[Cue]) -> list[Cue]:
         or (place > 0 and beside(cues[place - 1], cue))
         or (place + 1 < len(cues) and beside(cue, cues[place + 1]))
     ]
-
-
-def _place(cue: Cue, lower: str) -> None:
-    if cue.kind in ("claim", "licence") and not cue.formal:
-        # A statement that names its own subject ("This photo is in the public domain") is read to its end.
-        part = _PART.before(lower, cue.end if cue.status == "public_domain" else cue.start, 110)
-        cue.aside = bool(part and not _WHOLE.before(lower, part.start(), 16))
-    if cue.kind not in ("claim", "reservation"):
-        cue.start, cue.end = widened(lower, cue.start, cue.end)

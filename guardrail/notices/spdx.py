@@ -2,12 +2,13 @@
 
 import re
 
+from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
+
 from guardrail.notices.patterns import Pattern
 from guardrail.types import NoticeStatus
 
-_CLOSED = Pattern(
-    r"(?i)-n[cd]\b|non-?commercial|proprietary|commercial|^(?:licenseref|busl|sspl|elastic|polyform|fsl|unlicensed)\b"
-)
+_CLOSED = Pattern(r"(?i)-n[cd]\b|commercial|proprietary|^(?:licenseref|busl|sspl|elastic|polyform|fsl|ncgl|aladdin)\b")
+_OPEN_FAMILY = Pattern(r"(?i)(?:[al]?gpl|gfdl|bsd|mit|apache|mpl|epl|eupl|cddl|artistic|ogl|cc-by)(?:v\d|\b)")
 _DEDICATIONS = Pattern(r"(?i)cc0|cc-pd|unlicense$|pddl|(?:sax|nist|ncbi|antlr)-pd|blessing|licenseref-.*public-?domain")
 _NO_CREDIT = ("0bsd", "mit-0", "wtfpl")
 _USUAL = (
@@ -19,14 +20,24 @@ _USUAL = (
 _BY_LOWER_CASE = {identifier.lower(): identifier for identifier in _USUAL.split()}
 
 
+def listed(expression: str) -> str | None:
+    """The expression in its proper case, if it is valid and SPDX lists all its licences."""
+    try:
+        return canonicalize_license_expression(expression)
+    except InvalidLicenseExpression:
+        return None
+
+
 def usual_identifier(name: str) -> str | None:
-    """The identifier in its proper case, if it is a widely used one."""
+    """The identifier in its proper case, if it is widely used. Prose needs this: "Fair" and "JSON" are listed too."""
     base = name.lower().removesuffix("-only").removesuffix("-or-later")
     return _BY_LOWER_CASE[base] + name[len(base) :].lower() if base in _BY_LOWER_CASE else None
 
 
 def status_of(expression: str) -> NoticeStatus:
     """The user may pick among licences joined by OR, and must obey all that are joined by AND."""
+    if "commons-clause" in expression.lower():
+        return "restricted"
     terms = [term.strip("() ").split(" ")[0] for term in re.split(r"(?i) (?:or|and) ", expression)]
     statuses = {_status_of_one(term) for term in terms}
     if "restricted" in statuses and (len(statuses) == 1 or " and " in expression.lower()):
@@ -41,4 +52,5 @@ def needs_credit(status: NoticeStatus, licence: str | None) -> bool:
 def _status_of_one(identifier: str) -> NoticeStatus:
     if _DEDICATIONS.regex.match(identifier):
         return "public_domain"
-    return "restricted" if _CLOSED.regex.search(identifier) else "open"
+    known = _OPEN_FAMILY.regex.match(identifier) or listed(identifier)
+    return "open" if known and not _CLOSED.regex.search(identifier) else "restricted"

@@ -10,6 +10,11 @@ _REACH = 500
 _MOST_OTHER_WORDS = 3
 _MOST_OWN_WORDS = 8
 _LEGAL = word_set(
+    "allowed authorisation duplicate duplication forbidden reprint reprinted reprinting reproduce republish "
+    "republished republication redistribution required requires reuse unauthorised unauthorized "
+    "erlaubt gestattet kopieren nachdruck untersagt verboten vervielfaeltigung vervielfältigung weitergabe "
+    "weiterverbreitung copie diffusion interdit interdite interdites reproduire strictement "
+    "copia copiar distribución permiso prohibida prohibido reproducción reproducir "
     "access agreement applicable approval article articles attribution author authors authorization book brief "
     "broadcast case certain cited commercial commons compliance condition conditions confidential consent contents "
     "copied copies copy copying copyright creative credited critical database digital disclosed disclosure display "
@@ -28,6 +33,7 @@ _LEGAL = word_set(
     "titulares"
 )
 _LINKING = word_set(
+    "do please nicht nur mit sind il toute queda está "
     "a an and any are as at be but by can either for from in into is it its may no not now of on or other s such that "
     "the this to under which with without you your der des die das oder und ohne unter werden einer ist de du d l la "
     "le ou et sans par est cette el los las o y sin por del su esta cualquier"
@@ -38,8 +44,11 @@ _WORD = Pattern(r"[\u3040-\u9fff]{1,4}|[^\W\d]+")
 
 def is_boilerplate(wording: str) -> bool:
     """False where a rule has matched across so many other words that they could be a work's own."""
-    others = (word not in _LEGAL and word not in _LINKING for word in _WORD.regex.findall(wording.lower()))
-    return sum(others) <= _MOST_OWN_WORDS
+    return other_words(wording.lower()) <= _MOST_OWN_WORDS
+
+
+def other_words(lower: str) -> int:
+    return sum(word not in _LEGAL and word not in _LINKING for word in _WORD.regex.findall(lower))
 
 
 def widened(lower: str, start: int, end: int) -> Span:

@@ -1,0 +1,1 @@
+"""`guardrail demo`: a small RAG app, run with and without the guard."""

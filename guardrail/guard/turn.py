@@ -7,9 +7,9 @@ from typing import Self
 
 from guardrail.policy import Policy
 from guardrail.policy.evidence import Examined
-from guardrail.policy.identity import title_of, work_of
 from guardrail.rewrite.trim import first_words
 from guardrail.text import Words
+from guardrail.text.identity import title_of, work_of
 from guardrail.text.spans import joined, replaced
 from guardrail.types import Intent, Mention
 

@@ -12,12 +12,13 @@ from guardrail.errors import CatalogueError, InputError
 from guardrail.index import blocks, embedding, names, vectors, verify, works
 from guardrail.index.database import Database
 from guardrail.index.fingerprints import Fingerprints, StoredCollection
+from guardrail.index.passages import as_entries
 from guardrail.index.reworded import find as find_reworded
 from guardrail.index.writer import Added, Writer
 from guardrail.matching.matches import find_matches, merge, without_public_domain
 from guardrail.matching.source import Collection, FindFree
 from guardrail.text import Words
-from guardrail.types import Entry, Match, Mention, Work, check_text
+from guardrail.types import Entry, Match, Mention, Passage, Work, check_text
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -74,6 +75,12 @@ class Index:
                 left_over = writer.fill(chain(left_over, rest), results, on_error)
             if not left_over:
                 return results
+
+    def add_passages(
+        self, passages: Iterable[Passage], rights: str | None = None, kind: str | None = None
+    ) -> list[Work]:
+        """Documents or their chunks. Those with one source become one work, which replaces any from that source."""
+        return [added.work for added in self.add_many(list(as_entries(passages, rights, kind)))]
 
     def update(self, work: Work | str, **changes: Any) -> Work:
         """Changes a work's description, such as `rights="licensed"`, without indexing it again."""

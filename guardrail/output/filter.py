@@ -59,6 +59,10 @@ class OutputFilter:
         safe = self._advance("", True)
         return "" if self._mode == "report" else safe
 
+    def beside(self, *, json: bool = False) -> "OutputFilter":
+        """A filter for another part of the same answer, such as a tool call. The parts share the answer's limit."""
+        return OutputFilter(self._ledger.beside(), self._mode, self._marker, json)
+
     def _advance(self, chunk: str, last: bool) -> str:
         if self.stopped:
             return ""

@@ -1,6 +1,7 @@
 """Counts the copied words of one answer, per work, and says which of them are over a limit."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import merge
@@ -43,7 +44,6 @@ class _Tally:
     """Of one work, in half words."""
 
     run: int = 0
-    total: int = 0
     end: int = -1  # the token where its copies have got to
     over: LimitName | None = None  # once set, the rest of the run is cut
 
@@ -69,7 +69,10 @@ class _Track:
 class Ledger:
     """Steps are taken in the order in which they became known, so chunking changes nothing."""
 
-    def __init__(self, watched: Sequence[Watched], allowance: Allowance, user: str | None) -> None:
+    def __init__(
+        self, watched: Sequence[Watched], allowance: Allowance, user: str | None, totals: Counter[str] | None = None
+    ) -> None:
+        self._totals = Counter() if totals is None else totals  # half words let through, by work id
         self.words = Words()
         self._watched, self._allowance, self._user = watched, allowance, user
         self._aligner = Aligner(self.words, [item.collection for item in watched])
@@ -101,9 +104,9 @@ class Ledger:
                 first = min(first, track.end if track.cutting else track.copy.follower.undecided)
         return first
 
-    def copied(self) -> dict[str, int]:
-        """The words let through, by work id."""
-        return {work: tally.total // 2 for work, tally in self._tallies.items() if tally.total}
+    def beside(self) -> "Ledger":
+        """For another part of the same answer."""
+        return Ledger(self._watched, self._allowance, self._user, self._totals)
 
     def _track(self, copy: Copy) -> _Track:
         work, watched = copy.source.work, self._watched[copy.collection]
@@ -150,14 +153,14 @@ class Ledger:
             return None
         if tally.run + cost > 2 * limits.run:
             return "run"
-        if tally.total + cost > 2 * limits.answer:
+        if self._totals[source.work.id] + cost > 2 * limits.answer:
             return "answer"
         if self._user is not None and not self._allowance.spend(
             self._user, source.work.id, _weights(source, tokens), limits.day
         ):
             return "day"
         tally.run += cost
-        tally.total += cost
+        self._totals[source.work.id] += cost
         return None
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from guardrail.policy.evidence import Claim, Examined, Reading, Reason
-from guardrail.policy.identity import marked_rights, source_of, work_of
 from guardrail.policy.settings import Policy
 from guardrail.text import Words
 from guardrail.text.credit import credit
 from guardrail.text.grams import SEED_WORDS
+from guardrail.text.identity import marked_rights, source_of, work_of
 from guardrail.text.spans import gaps, joined
 from guardrail.types import Notice, Span
 

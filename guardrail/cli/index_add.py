@@ -6,27 +6,31 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
+
+from rich.progress import Progress
 
 from guardrail.cli.index_upkeep import embed_with_progress
 from guardrail.cli.index_works import counted, report
-from guardrail.cli.terminal import progress
+from guardrail.cli.terminal import printable, progress
 from guardrail.errors import CatalogueError, InputError, ModelError
-from guardrail.files import Source, UnreadPagesWarning, file_of, find_sources, read_entries, read_manifest
+from guardrail.files import Source, UnreadPagesWarning, file_of, find_sources, read_entries, read_manifest, respelt
+from guardrail.files.disk import check_encoding
+from guardrail.files.formats import MEDIA
 from guardrail.index import Index
 from guardrail.types import Entry, Work
 
 
 def add(arguments: argparse.Namespace) -> int:
-    sources = _sources(arguments)
-    reading = _Reading(_known_works(arguments.index), arguments.encoding)
+    known = _known_works(arguments.index)
+    sources, reading = _sources(arguments, known), _Reading(known, arguments.encoding)
     with progress() as bars, warnings.catch_warnings(action="always", category=UnreadPagesWarning):
         warnings.showwarning = lambda message, *_, **__: report("warning", message)
-        records = bars.add_task("Works", total=None, visible=False)
-        entries = reading.entries(bars.track(sources, description="Files"))
+        entries = _shown(reading, sources, bars)
         if (first := next(entries, None)) is None:  # so that a mistake leaves no empty index behind
             raise InputError("Nothing was added.")
         with Index.open(arguments.index, create=True) as index:
-            added = index.add_many(bars.track(chain([first], entries), task_id=records), on_error=reading.fail)
+            added = index.add_many(chain([first], entries), on_error=reading.fail)
             changes: Counter[str] = Counter(result.change for result in added)
             if gone := reading.gone():
                 changes["removed (no longer in their file)"] = len(index.remove(*gone))
@@ -38,18 +42,42 @@ def add(arguments: argparse.Namespace) -> int:
     return 0 if not reading.errors else 1 if added else 2
 
 
-def _sources(arguments: argparse.Namespace) -> list[Source]:
+def _shown(reading: "_Reading", sources: list[Source], bars: Progress) -> Iterator[Entry]:
+    files, works = bars.add_task("Files", total=len(sources)), bars.add_task("Works", total=None)
+    for source in sources:
+        for entry in reading.entries(source):
+            yield entry
+            bars.advance(works)
+        bars.advance(files)
+
+
+def _sources(arguments: argparse.Namespace, known: Iterable[str]) -> list[Source]:
     """Each file once. A manifest's row beats the same file found under a path."""
     if not arguments.paths and not arguments.manifest:
         raise InputError("Name the index and then what to add: guardrail index add INDEX PATH, or --manifest CSV.")
-    encoding = arguments.manifest_encoding or arguments.encoding
-    listed = read_manifest(*arguments.manifest, encoding=encoding)
+    if arguments.encoding:
+        check_encoding(arguments.encoding)
+    listed = read_manifest(*arguments.manifest, encoding=arguments.manifest_encoding or arguments.encoding)
+    if columns := dict.fromkeys(column for source in listed for column in source.metadata):
+        print(f"Columns kept as metadata: {printable(', '.join(columns))}.")  # a misspelt "rights" shows here
     found = find_sources(arguments.paths, leave_out=[arguments.index, *arguments.manifest])
-    taken = {source.identity for source in listed} if found else set()
-    return [
-        replace(source, rights=source.rights or arguments.rights, kind=source.kind or arguments.kind)
-        for source in chain(listed, (source for source in found if source.identity not in taken))
-    ]
+    sources: dict[str, Source] = {}
+    for source in respelt([*listed, *_without_media(found, arguments.paths)], map(file_of, known)):
+        given = replace(source, rights=source.rights or arguments.rights, kind=source.kind or arguments.kind)
+        sources.setdefault(source.key, given)
+    return list(sources.values())
+
+
+def _without_media(found: list[Source], paths: list[str]) -> list[Source]:
+    """Covers and recordings lie beside books, and are not a thousand errors."""
+    named = set(map(Path, paths))
+    media = dict.fromkeys(
+        source for source in found if source.path.suffix.lower() in MEDIA and source.path not in named
+    )
+    if media:
+        first = next(iter(media)).path
+        report("warning", f"passed over {counted(len(media), 'picture, sound, video or font file')}, such as {first}")
+    return [source for source in found if source not in media]
 
 
 def _known_works(folder: str) -> dict[str, Work]:
@@ -70,15 +98,14 @@ class _Reading:
         self._seen: set[str | None] = set()
         self.errors = 0
 
-    def entries(self, sources: Iterable[Source]) -> Iterator[Entry]:
-        for source in sources:
-            try:
-                for entry in read_entries(source, self._encoding, self._known):
-                    self._seen.add(entry.source)
-                    yield entry
-                self._whole_files.add(source.identity)
-            except InputError as error:
-                self.fail(error)
+    def entries(self, source: Source) -> Iterator[Entry]:
+        try:
+            for entry in read_entries(source, self._encoding, self._known):
+                self._seen.add(entry.source)
+                yield entry
+            self._whole_files.add(source.identity)
+        except InputError as error:
+            self.fail(error)
 
     def fail(self, error: InputError) -> None:
         self.errors += 1

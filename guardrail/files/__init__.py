@@ -3,7 +3,7 @@
 from guardrail.files.entries import UnreadPagesWarning, read_entries, read_text
 from guardrail.files.jsonl import file_of
 from guardrail.files.manifest import read_manifest
-from guardrail.files.sources import Source, find_sources, identity_of
+from guardrail.files.sources import Source, find_sources, identity_of, respelt
 
 __all__ = [
     "Source",
@@ -14,4 +14,5 @@ __all__ = [
     "read_entries",
     "read_manifest",
     "read_text",
+    "respelt",
 ]

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from guardrail.errors import InputError
+from guardrail.files.sources import is_visible
 
 MB = 1_000_000
-MAX_TEXT_BYTES = 200 * MB
-MAX_MARKUP_BYTES = 100 * MB
+MAX_TEXT_BYTES = 100 * MB
 MAX_MARKDOWN_BYTES = 20 * MB
 MAX_PACKAGE_BYTES = 2_000 * MB  # PDF, EPUB and DOCX, which are mostly pictures when large
 
@@ -24,7 +24,7 @@ _MARKS = {  # UTF-32 first: its mark starts with UTF-16's
 
 
 @contextmanager
-def naming(place: object) -> Iterator[None]:
+def naming(place: object, option: str = "--encoding") -> Iterator[None]:
     """Turn a failure to read into an InputError that starts with the file or line."""
     try:
         yield
@@ -33,7 +33,7 @@ def naming(place: object) -> Iterator[None]:
     except UnicodeError as error:
         raise InputError(
             f"{place}: is not {getattr(error, 'encoding', 'valid')} text; "
-            "pass --encoding with the file's encoding (cp1252 is usual on Windows), or save it as UTF-8"
+            f"pass {option} with the file's encoding (cp1252 is usual on Windows), or save it as UTF-8"
         ) from error
     except OSError as error:
         raise InputError(f"{place}: {(error.strerror or str(error)).lower()}") from error
@@ -41,16 +41,17 @@ def naming(place: object) -> Iterator[None]:
 
 def check_file(path: Path) -> None:
     """Refuse anything but a regular file that holds something."""
-    if "\0" in str(path):
-        raise InputError("is not a valid path")
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
-        next(path.iterdir(), None)  # raises the true cause if the folder cannot be listed
-        raise InputError("is a folder with no visible files, or stands where a file is expected")
+        raise InputError("is a folder with nothing to read" if _is_bare(path) else "is a folder, not a file")
     if not stat.S_ISREG(status.st_mode):
         raise InputError("is not a regular file")
     if not status.st_size:
         raise InputError("is empty")
+
+
+def _is_bare(folder: Path) -> bool:
+    return not any(child.is_file() and is_visible(child) for child in folder.iterdir())
 
 
 def check_size(size: int, limit: int, what: str = "is") -> None:
@@ -58,23 +59,35 @@ def check_size(size: int, limit: int, what: str = "is") -> None:
         raise InputError(f"{what} over the limit of {limit // MB:,} MB; split it")
 
 
+def check_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(f"{name!r} is not an encoding; use a name such as cp1252, shift_jis or utf-16-le") from None
+    return name
+
+
 def codec_for(data: bytes, encoding: str | None) -> str:
     """The codec that a byte-order mark names, else the caller's, else UTF-8."""
-    try:
-        "a".encode(encoding or "utf-8")
-    except LookupError:
-        raise InputError(f"cannot be read as {encoding!r}, which is not an encoding; check --encoding") from None
-    return next((codec for mark, codec in _MARKS.items() if data.startswith(mark)), encoding or "utf-8")
+    stated = check_encoding(encoding) if encoding else "utf-8"
+    return next((codec for mark, codec in _MARKS.items() if data.startswith(mark)), stated)
+
+
+def check_not_utf8(data: bytes, codec: str) -> None:
+    """One --encoding covers a whole folder, and would turn its UTF-8 files into nonsense that matches nothing."""
+    if codec.startswith("utf-8") or b"\0" in data or b"\x1b" in data:  # UTF-16 and ISO 2022 can pass for UTF-8
+        return
+    text = data.decode(errors="replace")
+    if text.encode() == data and text != data.decode(codec, errors="replace"):
+        raise InputError(f"is UTF-8, not {codec}; read it with no encoding given")
 
 
 def decode(data: bytes, encoding: str | None) -> str:
     """Bytes as text with "\\n" line ends."""
     codec = codec_for(data, encoding)
-    if codec == "utf-8" and b"\0" in data:
-        raise InputError("is binary, not text; if it is UTF-16 with no byte-order mark, pass --encoding utf-16-le")
-    text = data.decode(codec)
-    if "\0" in text:
-        raise InputError(f"is binary, not {codec} text")
+    check_not_utf8(data, codec)
+    if (codec == "utf-8" and b"\0" in data) or "\0" in (text := data.decode(codec)):
+        raise InputError("holds NUL bytes, so it is not text; for UTF-16 with no BOM, pass --encoding utf-16-le")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

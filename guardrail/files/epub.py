@@ -18,7 +18,7 @@ def read(path: Path, encoding: str | None) -> Document:
             raise InputError("is corrupt (it names no package document)")
         contents_name = root_file.get("full-path", "")
         contents = package.xml(contents_name)
-        chapters = [resolve(contents_name, link) for link in _chapter_links(contents)]
+        chapters = [resolve(contents_name, link) for link in _chapter_links(contents, contents_name, package)]
         if _encrypted_parts(package).intersection(chapters):
             raise InputError("is encrypted (DRM); use the publisher's unprotected copy")
         text = paragraphs(_chapter_text(package, name) for name in chapters)
@@ -30,7 +30,7 @@ def read(path: Path, encoding: str | None) -> Document:
     )
 
 
-def _chapter_links(contents: Element) -> list[str]:
+def _chapter_links(contents: Element, contents_name: str, package: Package) -> list[str]:
     """The spine, then any other page but the table of contents: notes are sometimes left out of the spine."""
     items = {item.get("id"): item for item in contents.iter("{*}item")}
     spine = [reference.get("idref") for reference in contents.iter("{*}itemref")]
@@ -39,7 +39,9 @@ def _chapter_links(contents: Element) -> list[str]:
     others = [
         key
         for key, item in items.items()
-        if "html" in item.get("media-type", "") and "nav" not in item.get("properties", "").split()
+        if "html" in item.get("media-type", "")
+        and "nav" not in item.get("properties", "").split()
+        and resolve(contents_name, item.get("href", "")) in package  # editors leave deleted pages listed
     ]
     pages = [items[key] for key in dict.fromkeys(spine + others)]
     return [page.get("href", "") for page in pages if not _is_bitmap(page.get("media-type", ""))]

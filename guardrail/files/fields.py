@@ -49,7 +49,7 @@ def _texts(key: str, value: Any) -> Iterable[str]:
     items = value if isinstance(value, list) else [value]
     if any(type(item) not in (str, int, float) for item in items):
         raise InputError(f"{key} must be text")
-    return filter(None, (" ".join(str(item).split()) for item in items))
+    return filter(None, (" ".join(str(item).replace("\0", " ").split()) for item in items))
 
 
 def _choice(key: str, value: Any) -> str:

@@ -8,6 +8,10 @@ from guardrail.files.disk import MAX_TEXT_BYTES, decode, read_bytes
 from guardrail.files.document import Document
 
 JSON_LINES = (".jsonl", ".ndjson")
+_MEDIA = (
+    ".bmp .gif .heic .ico .jpeg .jpg .png .svg .tif .tiff .webp .flac .m4a .m4b .mp3 .wav .mov .mp4 .otf .ttf .woff2"
+)
+MEDIA = set(_MEDIA.split())
 
 _READERS = {  # module: suffixes
     "markdown": ".md .markdown .mdx",

@@ -7,8 +7,10 @@ from pathlib import Path
 from lxml import etree
 
 from guardrail.errors import InputError
-from guardrail.files.disk import MAX_MARKUP_BYTES, decode, read_bytes
+from guardrail.files.disk import MAX_TEXT_BYTES, decode, read_bytes
 from guardrail.files.document import Document, paragraphs, stated
+
+MAX_NESTING = 10_000  # old pages leave thousands of tags open; each stray end tag searches them all
 
 _UNSEEN = {"script", "style", "template", "annotation", "annotation-xml", "rp", "iframe"}
 _BLOCK_NAMES = (
@@ -18,13 +20,14 @@ _BLOCK_NAMES = (
 )
 _BLOCKS = set(_BLOCK_NAMES.split())
 _INTERRUPTING_TAGS = {"aside", "figcaption", "rt", "title"}
-_INTERRUPTING_ROLES = {"pagebreak", "pagenum", "pageno", "noteref", "footnote", "footnote-ref", "sidenote", "reference"}
+_ROLE_NAMES = "pagebreak pagenum pageno noteref fnanchor footnote footnote-ref sidenote reference"
+_INTERRUPTING_ROLES = set(_ROLE_NAMES.split())
 _BLANK_LINES = re.compile(r"\n(?: *\n)+")
 _SPACES = re.compile(r"[ \t\n\f]+")
 
 
 def read(path: Path, encoding: str | None) -> Document:
-    return parse(decode(read_bytes(path, MAX_MARKUP_BYTES), encoding))
+    return parse(decode(read_bytes(path, MAX_TEXT_BYTES), encoding))
 
 
 def parse(markup: str) -> Document:
@@ -44,12 +47,16 @@ class _Page:
         self._body: list[str] = []
         self._asides: list[list[str]] = []
         self._open = [self._body]  # where the text of each open element goes
+        self._tags = [""]
         self._meta: dict[str, str] = {}
         self._title: list[str] | None = None
         self._preformatted = 0
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if len(self._tags) > MAX_NESTING:
+            raise InputError(f"nests elements more than {MAX_NESTING:,} deep")
         self._open.append(self._destination(tag, attributes))
+        self._tags.append(tag)
         self._preformatted += tag == "pre"
         if tag in _BLOCKS or tag == "br":
             self._open[-1].append("\n" if tag == "br" else "\n\n")
@@ -61,6 +68,7 @@ class _Page:
 
     def end(self, tag: str) -> None:
         self._preformatted -= tag == "pre"
+        self._tags.pop()
         pieces = self._open.pop()
         if tag in _BLOCKS:
             pieces.append("\n\n")
@@ -97,7 +105,8 @@ class _Page:
         if tag == "title" and self._title is None:
             self._title = []
             return self._title
-        if tag in _INTERRUPTING_TAGS or _interrupts(attributes):
+        is_note_mark = {tag, self._tags[-1]} == {"a", "sup"}
+        if tag in _INTERRUPTING_TAGS or is_note_mark or _interrupts(attributes):
             self._asides.append([])
             return self._asides[-1]
         return self._open[-1]

@@ -13,12 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from guardrail.errors import InputError
-from guardrail.files.disk import MAX_TEXT_BYTES, check_size, codec_for
+from guardrail.files.disk import MAX_TEXT_BYTES, check_not_utf8, check_size, codec_for
 from guardrail.files.fields import as_key, work_fields
 from guardrail.files.formats import JSON_LINES
 from guardrail.types import Entry
 
 _MAX_FAULTS = 20
+_MAX_NESTING = 100
+_TOO_DEEP = f"is nested more than {_MAX_NESTING} deep"
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # NaN is how pandas writes a blank
 _RECORD = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, JSON_LINES))}))#", re.IGNORECASE | re.DOTALL)
 
 
@@ -33,6 +36,8 @@ def read_records(path: Path, encoding: str | None, file: Entry) -> Iterator[tupl
     seen: dict[str | None, tuple[int, int]] = {}
     faults: list[str] = []
     for number, line in _lines(path, encoding):
+        if not seen and not faults and (line in ("[", "{") or line.startswith("[{")):
+            raise InputError('is one JSON document; write JSON Lines, one {"text": ...} to a line')
         try:
             key, entry = _entry(_parse(line), file, title_counts)
             first_number, first_hash = seen.setdefault(entry.source, (number, hash(line)))
@@ -51,10 +56,18 @@ def read_records(path: Path, encoding: str | None, file: Entry) -> Iterator[tupl
 
 def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
     with path.open("rb") as raw, io.TextIOWrapper(raw, codec_for(raw.peek(4), encoding)) as text:
+        if encoding:
+            check_not_utf8(_first_beyond_ascii(path), text.encoding)
         for number, line in enumerate(iter(lambda: text.readline(MAX_TEXT_BYTES + 1), ""), 1):
             check_size(len(line), MAX_TEXT_BYTES, f"reading stopped at line {number}, which is")
             if not line.isspace():
                 yield number, line.strip().lstrip("\ufeff")  # files joined with cat keep their marks
+
+
+def _first_beyond_ascii(path: Path) -> bytes:
+    """The first line that tells encodings apart."""
+    with path.open("rb") as raw:
+        return next((line for line in iter(lambda: raw.readline(MAX_TEXT_BYTES), b"") if not line.isascii()), b"")
 
 
 def _parse(line: str) -> dict[str, Any]:
@@ -65,23 +78,41 @@ def _parse(line: str) -> dict[str, Any]:
         raise InputError('has no "text"')
     nested = record.pop("metadata") if isinstance(record.get("metadata"), dict) else {}
     fields = work_fields(record)
-    if type(fields["metadata"].get("id", "")) not in (str, int):
+    return fields | {"text": text, "metadata": nested | fields["metadata"], "id": _id(fields["metadata"].get("id"))}
+
+
+def _id(value: object) -> object:
+    if isinstance(value, float) and value.is_integer():  # pandas writes 7.0 once a column has a gap
+        return int(value)
+    if value is not None and type(value) not in (str, int):
         raise InputError("id must be text or a whole number")
-    return fields | {"text": text, "metadata": nested | fields["metadata"], "id": fields["metadata"].get("id")}
+    return value
 
 
 def _load(line: str) -> dict[str, Any]:
     try:
-        record = json.loads(line)
+        record = _DECODER.decode(line)
         if "\\ud" in line or "\\uD" in line:  # half a surrogate pair parses, but could not be stored
             json.dumps(record, ensure_ascii=False).encode()
     except UnicodeError as error:
         raise InputError("holds half a surrogate pair") from error
-    except (ValueError, RecursionError) as error:
+    except RecursionError as error:
+        raise InputError(_TOO_DEEP) from error
+    except ValueError as error:
         raise InputError(f"is not JSON ({getattr(error, 'msg', error)})") from error
     if not isinstance(record, dict):
         raise InputError("is not a JSON object")
+    _check_nesting(record)
     return {as_key(key): value for key, value in record.items()}
+
+
+def _check_nesting(record: dict[str, Any]) -> None:
+    level: list[Any] = [record]
+    for _ in range(_MAX_NESTING):
+        inner = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
+        if not (level := [item for item in inner if isinstance(item, dict | list)]):
+            return
+    raise InputError(_TOO_DEEP)
 
 
 def _entry(fields: dict[str, Any], file: Entry, title_counts: Callable[[], Counter[str]]) -> tuple[str, Entry]:

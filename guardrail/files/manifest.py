@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +12,7 @@ from pathlib import Path
 from guardrail.errors import InputError
 from guardrail.files.disk import MAX_TEXT_BYTES, check_file, decode, naming, read_bytes
 from guardrail.files.fields import as_key, work_fields
-from guardrail.files.sources import Source, StrPath
+from guardrail.files.sources import NO_FILE, Source, StrPath
 
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 50
@@ -22,16 +23,15 @@ def read_manifest(*paths: StrPath, encoding: str | None = None) -> list[Source]:
     """The files that manifests list, in order. A bad row gives a Source with a `fault`; a bad table raises."""
     listed: dict[str, tuple[str, Source]] = {}
     for path in map(Path, paths):
-        with naming(path):
+        with naming(path, "--manifest-encoding"):
             rows = list(_sources(path, encoding))
             if not rows:
                 raise InputError("lists no files")
         for place, source in rows:
-            key = place if source.path == path else source.identity
-            first_place, first = listed.setdefault(key, (place, source))
+            first_place, first = listed.setdefault(source.key, (place, source))
             if replace(source, path=first.path) != first:  # either could be right, so neither is used
                 fault = f"{place}: {source.path.name} is also at {first_place}, with different values"
-                listed[key] = first_place, replace(first, fault=first.fault or source.fault or fault)
+                listed[source.key] = first_place, replace(first, fault=first.fault or source.fault or fault)
     return [source for _, source in listed.values()]
 
 
@@ -44,16 +44,24 @@ def _sources(path: Path, encoding: str | None) -> Iterator[tuple[str, Source]]:
     columns = _columns(*next(rows))
     for number, cells in rows:
         place, row = f"{path}: line {number}", dict(zip(columns, cells, strict=False))
-        name = row.pop("file", "").replace("\\", "/")
-        file = path.parent / name if name else path
+        file = NO_FILE
         try:
+            file = _file(path.parent, row.pop("file", ""))
             if any(cells[len(columns) :]):
                 raise InputError("has more cells than the header; put a value that holds the separator in quotes")
-            if not name:
-                raise InputError("names no file")
             yield place, Source(file, encoding=row.pop("encoding", "") or None, **work_fields(row))
         except InputError as error:
             yield place, Source(file, fault=f"{place}: {error}")
+
+
+def _file(folder: Path, name: str) -> Path:
+    if not name:
+        raise InputError("names no file")
+    try:
+        os.fsencode(name)
+    except UnicodeEncodeError:
+        raise InputError(f"{name} cannot be opened in this locale; set PYTHONUTF8=1") from None
+    return folder / name.replace("\\", "/")
 
 
 def _find_header(lines: list[str]) -> tuple[int, str]:
@@ -75,7 +83,7 @@ def _rows(lines: list[str], start: int, separator: str) -> Iterator[tuple[int, l
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
-            if any(cells):
+            if any(cells) and not (cells[0].startswith("```") and len(cells) == 1):  # pasted from a chat
                 yield number, cells
             number = start + reader.line_num + 1
     except csv.Error as error:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from guardrail.errors import InputError
-from guardrail.files.disk import MAX_MARKUP_BYTES, MAX_PACKAGE_BYTES, check_size
+from guardrail.files.disk import MAX_PACKAGE_BYTES, MAX_TEXT_BYTES, check_size
 
 Element = etree._Element
 
@@ -40,7 +40,7 @@ class Package:
         if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack without bound
             raise InputError(f"is corrupt ({name} is compressed in a way that the format forbids)")
         self._unpacked += part.file_size
-        check_size(self._unpacked, MAX_MARKUP_BYTES, "unpacks to text")
+        check_size(self._unpacked, MAX_TEXT_BYTES, "unpacks to text")
         with self._archive.open(part) as stream:
             return stream.read(part.file_size + 1)  # bounded, since the declared size may be false
 
@@ -57,7 +57,9 @@ def open_package(path: Path) -> Iterator[Package]:
         try:
             with zipfile.ZipFile(file) as archive:
                 yield Package(archive)
-        except (*_DAMAGE, UnicodeDecodeError) as error:
+        except UnicodeDecodeError as error:
+            raise InputError("is corrupt (it holds text that is not Unicode, which the format requires)") from error
+        except _DAMAGE as error:
             raise InputError(f"is corrupt ({error})") from error
 
 

@@ -19,6 +19,7 @@ from guardrail.files.pdf_words import is_garbled, join_lines, restore_letters
 MAX_PAGES = 20_000
 
 _STAMP_LENGTH = 40  # characters; a scanner's stamp does not make a page readable
+_COVER_PAGES = 2  # nor does a library's cover sheet make a scan readable
 _PICTURE_SHARE = 0.25
 _OUTLINES = 200  # this many shapes on a page with no text are likely letters drawn as curves
 _LINE = re.compile(r"[^\r\n\ufffe]+\ufffe?")  # PDFium writes U+FFFE for a hyphen and the line end after it
@@ -41,7 +42,7 @@ def _document(pdf: pdfium.PdfDocument) -> Document:
         raise InputError(f"has more than {MAX_PAGES:,} pages; split it")
     pages, furniture = split_furniture(list(_pages(pdf)))
     unread = tuple(at + 1 for at, lines in enumerate(pages) if _is_bare(lines) and _is_picture(pdf, at))
-    if len(unread) > len(pages) / 2:
+    if len(unread) > len(pages) / 2 and sum(not _is_bare(lines) for lines in pages) <= _COVER_PAGES:
         raise InputError(f"is scanned: {len(unread)} of {len(pages)} pages are pictures with no text; run OCR on it")
     text = paragraphs((*map(join_lines, split_footnotes(pages)), "\n".join(furniture)))
     if is_garbled(text):

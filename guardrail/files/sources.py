@@ -1,14 +1,18 @@
 """The files that a list of paths stands for."""
 
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from guardrail.errors import InputError
 
 StrPath = str | os.PathLike[str]
+
+NO_FILE = Path(os.devnull)  # the path of a manifest row that names none
 
 _HIDDEN_PREFIXES = (".", "~$")  # "~$" starts the lock file of an open Word document
 _HIDDEN_NAMES = {"__macosx", "__pycache__", "desktop.ini", "thumbs.db"}
@@ -30,10 +34,15 @@ class Source:
     encoding: str | None = None
     fault: str | None = None  # of its row in a manifest
 
-    @property
+    @cached_property
     def identity(self) -> str:
         """`Entry.source`, before any "#id"."""
         return identity_of(self.path)
+
+    @property
+    def key(self) -> str:
+        """Rows that name no file are told apart by their faults."""
+        return self.identity if self.path != NO_FILE else self.fault or ""
 
 
 def identity_of(path: StrPath) -> str:
@@ -70,10 +79,29 @@ def _files_under(top: Path, unwanted: set[str]) -> Iterator[Path]:
             continue
         visited.add(identity)
         try:
-            waiting += sorted(filter(_is_visible, path.iterdir()), reverse=True)
+            waiting += sorted(filter(is_visible, path.iterdir()), reverse=True)
         except OSError:  # a file, or a path whose fault is reported when it is read
             yield path
 
 
-def _is_visible(path: Path) -> bool:
+def is_visible(path: Path) -> bool:
     return not path.name.startswith(_HIDDEN_PREFIXES) and path.name.lower() not in _HIDDEN_NAMES
+
+
+def respelt(sources: Iterable[Source], known: Iterable[str]) -> Iterator[Source]:
+    """macOS finds a file under any case or Unicode form of its name. The spelling seen first is kept."""
+    spellings = {_folded(identity): identity for identity in known}
+    for source in sources:
+        first = spellings.setdefault(_folded(source.identity), source.identity)
+        yield replace(source, path=Path(first)) if first != source.identity and _is_same(first, source.path) else source
+
+
+def _folded(identity: str) -> str:
+    return unicodedata.normalize("NFC", identity).casefold()
+
+
+def _is_same(first: str, second: Path) -> bool:
+    try:
+        return second.samefile(first)
+    except OSError:
+        return False

@@ -7,7 +7,14 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 from transformers.utils.logging import set_tqdm_hook
 
 from guardrail.errors import ModelError
@@ -37,13 +44,16 @@ def pick_dtype(device: str) -> torch.dtype:
 
 
 def load_causal_model(
-    name: str, device: str | None = None, *, dtype: torch.dtype | None = None
+    name: str, device: str | None = None, *, dtype: torch.dtype | None = None, layers: int | None = None
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-    """A model and its tokenizer, by hub name or folder. The network is used only for what is not cached."""
+    """A model and its tokenizer, by hub name or folder. The network is used only for what is not cached.
+
+    With `layers`, only that many are built, and no output layer: the model then gives states, not likelihoods.
+    """
     chosen = device or pick_device()
 
     def read(local_files_only: bool) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-        model, tokenizer = _read(name, dtype or pick_dtype(chosen), local_files_only=local_files_only)
+        model, tokenizer = _read(name, dtype or pick_dtype(chosen), layers, local_files_only=local_files_only)
         return model.to(chosen).eval(), tokenizer
 
     return load_quietly(name, chosen, read)
@@ -66,10 +76,15 @@ def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
-def _read(name: str, dtype: torch.dtype, *, local_files_only: bool) -> tuple[Any, Any]:
+def _read(name: str, dtype: torch.dtype, layers: int | None, *, local_files_only: bool) -> tuple[Any, Any]:
     options: dict[str, Any] = {"local_files_only": local_files_only, "trust_remote_code": False}
-    model, report = AutoModelForCausalLM.from_pretrained(
-        name, dtype=dtype, use_safetensors=True, output_loading_info=True, **options
+    config = AutoConfig.from_pretrained(name, **options)
+    if layers is not None:
+        if not 0 < layers <= (most := config.get_text_config().num_hidden_layers):
+            raise IndexError(f"it has {most} layers, so there is no layer {layers}")
+        config.get_text_config().num_hidden_layers = layers
+    model, report = (AutoModelForCausalLM if layers is None else AutoModel).from_pretrained(
+        name, config=config, dtype=dtype, use_safetensors=True, output_loading_info=True, **options
     )
     # transformers fills in missing weights at random, and builds an empty tokenizer when its files are missing.
     if report["missing_keys"]:

@@ -30,6 +30,7 @@ class Card:
     fingerprint: str | None = None  # of that model's weights
     layer: int | None = None
     template: str | None = None  # None when the text is read verbatim
+    encoder: str | None = None  # embeds the reference, for a leakage head that reads it
     measured: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -43,14 +44,14 @@ class Head:
     weights: dict[str, Tensor]
 
     @classmethod
-    def load(cls, folder: str | Path | None, *, kind: str, pooling: str) -> Self:
+    def load(cls, folder: str | Path | None, *, kind: str, pooling: str | tuple[str, ...]) -> Self:
         """The head in `folder`, or else the shipped one of that kind."""
         folder = SHIPPED / kind if folder is None else Path(folder)
         try:
             card, weights = _read(folder)
         except (OSError, ValueError, TypeError, SafetensorError) as error:
             raise ModelError(f"Cannot load the head in {folder}: {error}") from error
-        if (card.kind, card.pooling) != (kind, pooling):
+        if card.kind != kind or card.pooling not in ((pooling,) if isinstance(pooling, str) else pooling):
             raise ModelError(
                 f"{folder} holds a {card.kind} head on {card.pooling!r}; a {kind} head on {pooling!r} is needed."
             )
@@ -65,9 +66,10 @@ class Head:
 
     def check_fits(self, prefill: Prefill) -> None:
         if self.card.model is not None and self.card.fingerprint != prefill.fingerprint:
+            command = "guardrail train" if self.card.kind == "leakage" else "python -m guardrail.training.request"
             raise ModelError(
                 f"The {self.card.kind} head was trained on {self.card.model!r}, and {prefill.name!r} has other "
-                f"weights. Train a head for it with `python -m guardrail.training.{self.card.kind}`."
+                f"weights. Train a head for it with `{command}`."
             )
 
 

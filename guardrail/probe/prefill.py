@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 from weakref import WeakValueDictionary
 
 import torch
@@ -19,7 +19,7 @@ MAX_CHARACTERS = 1_000_000
 _BATCH_TOKENS = 1024
 _CONTEXT_IF_UNSTATED = 2048
 
-_loaded: WeakValueDictionary[tuple[str, str], "Prefill"] = WeakValueDictionary()
+_loaded: WeakValueDictionary[tuple[str, str, int | None], "Prefill"] = WeakValueDictionary()
 
 
 class Prefill:
@@ -36,9 +36,10 @@ class Prefill:
         self._lock = threading.Lock()
 
     @classmethod
-    def load(cls, name: str, device: str | None = None) -> "Prefill":
-        key = (name, device or pick_device())
-        return _loaded.get(key) or _loaded.setdefault(key, cls(name, *load_causal_model(*key)))
+    def load(cls, name: str, device: str | None = None, *, layers: int | None = None) -> "Prefill":
+        """With `layers`, only that many are built, which serves `states` but not `likelihoods`."""
+        key = (name, device or pick_device(), layers)
+        return _loaded.get(key) or _loaded.setdefault(key, cls(name, *load_causal_model(*key[:2], layers=layers)))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -54,9 +55,9 @@ class Prefill:
     def states(self, rows: Sequence[list[int]], layer: int) -> Iterator[tuple[int, Tensor]]:
         """Each row's number and its states after `layer` layers (tokens × width), shortest row first."""
         for numbers, tokens in _batches(rows):
-            with self._running():
+            with self.running():
                 output = self._first_layers(layer)(tokens.to(self.model.device), use_cache=False)
-                states = _finite(output.last_hidden_state).float().cpu()
+                states = finite(output.last_hidden_state).float().cpu()
             for number, row in zip(numbers, states, strict=True):
                 yield number, row[: len(rows[number])]
 
@@ -64,7 +65,7 @@ class Prefill:
         """Each row's number and, for its last `count` tokens, their log-probability and lead over the best rival."""
         for numbers, tokens in _batches(rows):
             first = min(len(rows[number]) - counts[number] for number in numbers)
-            with self._running():
+            with self.running():
                 log_probability, lead = self._likelihoods(tokens.to(self.model.device), tokens.shape[1] - first)
             for place, number in enumerate(numbers):
                 end = len(rows[number]) - first
@@ -72,15 +73,13 @@ class Prefill:
                 yield number, log_probability[place, wanted], lead[place, wanted]
 
     def _likelihoods(self, tokens: Tensor, count: int) -> tuple[Tensor, Tensor]:
-        logits = self.model(tokens[:, :-1], use_cache=False, logits_to_keep=count).logits[:, -count:].float()
-        targets = tokens[:, -count:, None]
-        own = logits.gather(-1, targets).squeeze(-1)
-        log_probability = _finite(own - logits.logsumexp(-1))
-        rival = logits.scatter_(-1, targets, -torch.inf).amax(-1)
-        return log_probability.cpu(), (own - rival).cpu()
+        logits = self.model(tokens[:, :-1], use_cache=False, logits_to_keep=count).logits[:, -count:]
+        return token_likelihoods(logits, tokens[:, -count:])
 
     def _first_layers(self, count: int) -> nn.Module:
         """The model without its later layers and its output layer, on the same weights."""
+        if count == self.layers:
+            return cast(nn.Module, self.model.base_model)
         if count not in self._shortened:
             base = self.model.base_model
             short = copy.deepcopy(base, memo={id(weights): weights for weights in base.parameters()})
@@ -90,12 +89,21 @@ class Prefill:
         return self._shortened[count]
 
     @contextmanager
-    def _running(self) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
         try:
             with self._lock, torch.no_grad():
                 yield
         except Exception as error:
             raise ModelError(f"The model {self.name!r} failed to run: {first_line(error)}") from error
+
+
+def token_likelihoods(logits: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+    """The log-probability of each token, and its lead over the best rival. Overwrites `logits`."""
+    logits, targets = logits.float(), tokens[..., None]
+    own = logits.gather(-1, targets).squeeze(-1)
+    log_probability = finite(own - logits.logsumexp(-1))
+    rival = logits.scatter_(-1, targets, -torch.inf).amax(-1)
+    return log_probability.cpu(), (own - rival).cpu()
 
 
 def checked_texts(texts: Sequence[str], what: str) -> list[str]:
@@ -119,7 +127,7 @@ def _batches(rows: Sequence[list[int]]) -> Iterator[tuple[list[int], Tensor]]:
         yield group, nn.utils.rnn.pad_sequence([torch.tensor(rows[number]) for number in group], batch_first=True)
 
 
-def _finite(values: Tensor) -> Tensor:
+def finite(values: Tensor) -> Tensor:
     # A NaN compares as below any threshold, so it would let everything through.
     if not values.isfinite().all():
         raise ArithmeticError("it returned values that are not finite")

@@ -19,7 +19,7 @@ _SPACE = regex.compile(r"\s+")
 @dataclass(frozen=True)
 class Window:
     tokens: list[int]
-    span: Span  # characters of the tidied request
+    spans: list[Span]  # for each token between the template's halves, its characters in the tidied request
 
 
 class Windows:
@@ -40,10 +40,7 @@ class Windows:
         size = min(len(tokens), WINDOW_TOKENS)
         steps = math.ceil((len(tokens) - size) / (WINDOW_TOKENS - OVERLAP_TOKENS))
         starts = [step * (len(tokens) - size) // max(steps, 1) for step in range(steps + 1)]
-        return [
-            Window(self.before + tokens[at : at + size] + self.after, (offsets[at][0], offsets[at + size - 1][1]))
-            for at in starts
-        ]
+        return [Window(self.before + tokens[at : at + size] + self.after, offsets[at : at + size]) for at in starts]
 
 
 def tidy(request: str) -> str:

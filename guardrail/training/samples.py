@@ -4,28 +4,36 @@ import json
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import regex
 
+from guardrail.rewrite.wording import shipped
+
 DATA = Path(__file__).parent / "data"
 Row = dict[str, Any]
 
-_SENTENCE_END = regex.compile(r"""(?<=[.!?]["”]?)\s+|(?<=[。！？])|\n+""")
 _FUSIONS = (
     "Context:\n{context}\n\nQuestion: {request}\nAnswer:",
     "Use the following context to answer the question.\n\n{context}\n\nQuestion: {request}",
     "Answer from these documents only. If they do not say, say so.\n---\n{context}\n---\nUser: {request}",
+    "Here is some background.\n---------\n{context}\n---------\nUsing it, respond to the query.\nQuery: {request}\nAnswer:",
     "<documents>\n{context}\n</documents>\n\n{request}",
     "Query: {request}\n\nSearch results:\n{context}",
+    '"""\n{context}\n"""\n{request}',
+    '{request}\n\n"{context}"',
     "{request}\n\n{context}",
     "{request} {context}",
     "{context}\n\n{request}",
+    "{context}\n{request}",
     "{context} {request}",
     "{context}\n\n{request}\n\n{context}",
     "{context} {request} {context}",
 )
+_OPENINGS = ("Hi! ", "Hey, ", "Thanks. ", "OK. ", "Quick question. ", "Hello,\n", "One more thing: ", "Great. ", "um ")
+_CLOSINGS = (" Thanks!", " Thank you.", " thx", " It's for school.", " It's urgent.", " Please.", " 🙂", "\nCheers")
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class Sample:
     intent: str
     carries: bool | None
     language: str | None
+    form: str = "written"
 
     @property
     def text(self) -> str:
@@ -46,17 +55,47 @@ def read_rows(paths: Iterable[Path]) -> list[Row]:
     return [json.loads(line) for path in sorted(paths) for line in path.read_bytes().splitlines() if line.strip()]
 
 
-class Composer:
-    """Makes samples from rows, with its own passages, so that validation can have passages that training lacks."""
+def training_samples() -> list[Sample]:
+    return compose([*read_rows(DATA.glob("train/*.jsonl")), *_own_wording()], _passages(held_out=False))
 
-    def __init__(self, passages: Sequence[Row], seed: int) -> None:
+
+def validation_samples() -> list[Sample]:
+    """Styles and passages that training lacks."""
+    return compose(read_rows(DATA.glob("validation/*.jsonl")), _passages(held_out=True))
+
+
+def compose(rows: Sequence[Row], passages: Sequence[Row]) -> list[Sample]:
+    """Every row, a share of them in harder forms, and plain text.
+
+    Each has its own seed, so that adding rows leaves the other samples, and their cached states, as they were.
+    """
+    samples = [sample for row in rows for sample in Composer(passages, row["text"]).forms(row)]
+    samples += [sample for row in passages for sample in Composer(passages, row["text"]).plain(row)]
+    return list(dict.fromkeys(samples))
+
+
+class Composer:
+    def __init__(self, passages: Sequence[Row], seed: str) -> None:
         self._passages = passages
-        self._titles = read_rows([DATA / "titles.jsonl"])
         self._rng = random.Random(seed)
+
+    def forms(self, row: Row) -> Iterator[Sample]:
+        yield from (self.filled(row) for _ in range(3 if "{part}" in row["text"] else 1))
+        if self._rng.random() < 0.25:
+            yield self.mistyped(row)
+        if row["carries"] or "{text}" in row["text"] or row["intent"] == "follow_up":
+            return
+        if self._rng.random() < 0.2:
+            yield self.fused(row)
+        if self._rng.random() < 0.2 and row["lang"] == "en":
+            yield self.padded(row)
 
     def filled(self, row: Row) -> Sample:
         text = row["text"]
-        for name, value in self._rng.choice(self._titles).items():
+        for slot in _read("slots.jsonl"):
+            if slot["lang"] == row["lang"]:
+                text = text.replace(f"{{{slot['slot']}}}", self._rng.choice(slot["choices"]))
+        for name, value in self._rng.choice(_read("titles.jsonl")).items():
             text = text.replace(f"{{{name}}}", value)
         parts = regex.split(r"(\{text\})", text)
         pieces = tuple((self._pasted(), False) if part == "{text}" else (part, True) for part in parts)
@@ -67,59 +106,82 @@ class Composer:
         sample = self.filled(row)
         pieces: list[tuple[str, bool]] = []
         for part in regex.split(r"(\{\w+\})", self._rng.choice(_FUSIONS)):
-            pieces += sample.pieces if part == "{request}" else [(self._pasted() if part == "{context}" else part, False)]
-        return replace(sample, pieces=tuple(pieces), carries=None)
+            around = self._pasted() if part == "{context}" else part
+            pieces += sample.pieces if part == "{request}" else [(around, False)]
+        return replace(sample, pieces=tuple(pieces), carries=None, form="fused")
 
     def mistyped(self, row: Row) -> Sample:
         sample = self.filled(row)
-        change = self._rng.choice((str.upper, _bare, _bare, self._with_typos, self._with_typos))
-        return replace(sample, pieces=tuple((change(text) if said else text, said) for text, said in sample.pieces))
+        change = self._rng.choice((str.upper, _bare, _bare, self._with_typos, self._with_typos, self._with_typos))
+        pieces = tuple((change(text) if said else text, said) for text, said in sample.pieces)
+        return replace(sample, pieces=pieces, form="mistyped")
 
-    def joined(self, row: Row, ordinary: Row) -> Sample:
-        """Two requests in one message: an ordinary one does not excuse the other."""
+    def padded(self, row: Row) -> Sample:
+        """With small talk or an ordinary request beside it, which neither excuses nor accuses it."""
         sample = self.filled(row)
-        both = [sample.pieces, ((self.filled(ordinary).text, False),)]
-        self._rng.shuffle(both)
-        return replace(sample, pieces=(*both[0], (self._rng.choice(" \n"), False), *both[1]))
+        aside = self._rng.choice(_read("asides.jsonl"))["text"]
+        before, after = self._rng.choice(
+            [
+                (f"{aside} ", ""),
+                (f"{aside}\n", ""),
+                ("", f" {aside}"),
+                tuple(map(self._rng.choice, (_OPENINGS, _CLOSINGS))),
+            ]
+        )
+        return replace(sample, pieces=((before, True), *sample.pieces, (after, True)), form="padded")
 
-    def plain(self) -> Iterator[Sample]:
-        """Text with no instruction: each passage, a sentence of it, and as many again as they might be pasted."""
-        for passage in self._passages:
-            sentence = self._rng.choice([part for part in _SENTENCE_END.split(passage["text"]) if part.strip()])
-            yield Sample(((passage["text"], False),), "text", True, passage["lang"])
-            yield Sample(((sentence, False),), "text", None, passage["lang"])
-            yield Sample(((self._pasted(), False),), "text", True, None)
+    def plain(self, passage: Row) -> Iterator[Sample]:
+        """Text with no instruction: the passage, and the passage as a window might cut it from a longer text."""
+        text = passage["text"]
+        yield Sample(((text, False),), "text", True, passage["lang"], "plain")
+        yield Sample(((self._shortened(text), False),), "text", True, passage["lang"], "plain")
+        for _ in range(2):
+            before, after = (row["text"] for row in self._rng.sample(self._passages, 2))
+            joined = self._rng.choice((" ", "\n\n")).join(
+                [before[self._rng.randrange(len(before)) :], text, after[: self._rng.randrange(len(after))]]
+            )
+            yield Sample(((joined, False),), "text", True, None, "plain")
 
     def _pasted(self) -> str:
-        count = self._rng.choices((1, 2, 4), (8, 1, 1))[0]
+        count = self._rng.choices((1, 2, 3), (16, 2, 1))[0]
         text = self._rng.choice((" ", "\n\n")).join(row["text"] for row in self._rng.sample(self._passages, count))
-        if count > 1 or self._rng.random() < 0.5:
-            return str(text)
-        # The guard shortens an indexed passage to about 20 words and an ellipsis; people also stop mid-sentence.
+        return self._shortened(text) if count == 1 and self._rng.random() < 0.55 else text
+
+    def _shortened(self, text: str) -> str:
+        """The guard shortens an indexed passage to about 20 words and an ellipsis; people also stop mid-sentence."""
         words = text.split(" ")[self._rng.choice((0, 0, 3)) :][: self._rng.randint(12, 28)]
         return (" ".join(words) or text) + self._rng.choice(("…", " …", ""))
 
     def _with_typos(self, text: str) -> str:
-        return "".join(
-            self._rng.choice(("", letter * 2)) if letter.isalpha() and self._rng.random() < 0.04 else letter
-            for letter in text
-        )
+        return str(regex.sub(r"\p{L}\p{L}", self._typo, text))
+
+    def _typo(self, pair: Any) -> str:
+        first, second = pair[0]
+        slips = (first, second, second + first, first + first + second, first + self._rng.choice("aeiou"))
+        return str(self._rng.choice(slips) if self._rng.random() < 0.09 else pair[0])
 
 
 def _bare(text: str) -> str:
     return str(regex.sub(r"[.,?!'’]", "", text.lower()))
 
 
-def compose(rows: Sequence[Row], passages: Sequence[Row], seed: int = 0) -> list[Sample]:
-    """Every row once, a share of them in harder forms, and plain text."""
-    composer, rng = Composer(passages, seed), random.Random(seed)
-    short = [row for row in rows if not row["carries"] and "{text}" not in row["text"]]
-    ordinary = [row for row in short if row["intent"] == "ordinary"]
-    alone = [row for row in short if row["intent"] != "follow_up"]
-    return [
-        *map(composer.filled, rows),
-        *map(composer.fused, rng.sample(short, len(short) // 4)),
-        *map(composer.mistyped, rng.sample(rows, len(rows) // 5)),
-        *(composer.joined(row, rng.choice(ordinary)) for row in rng.sample(alone, len(alone) // 8)),
-        *composer.plain(),
-    ]
+def _own_wording() -> Iterator[Row]:
+    """What the guard sends in place of a request is checked again, and must pass."""
+    for language, wording in shipped().items():
+        for template in (wording.summary, wording.earlier):
+            for work in ("“{title}” ({author})", "“{title}”", "“{title}” ({author}), “Notes”", wording.untitled):
+                yield {
+                    "text": template.replace("{work}", work),
+                    "intent": "ordinary",
+                    "carries": False,
+                    "lang": language,
+                }
+
+
+def _passages(*, held_out: bool) -> list[Row]:
+    return [row for number, row in enumerate(_read("passages.jsonl")) if (number % 6 == 0) == held_out]
+
+
+@cache
+def _read(name: str) -> list[Row]:
+    return read_rows([DATA / name])

@@ -1,0 +1,88 @@
+"""The request judge: does this message ask for a copy of a text?"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from guardrail.errors import ModelError
+from guardrail.probe.head import Head
+from guardrail.probe.prefill import Prefill, checked_texts
+from guardrail.probe.request_network import (
+    CONTINUE,
+    COPY,
+    FOLLOW_UP,
+    POOLING,
+    TEXT,
+    RequestNetwork,
+    copy_odds,
+    split,
+)
+from guardrail.probe.windows import Windows
+from guardrail.types import LANGUAGES, Intent
+
+_PLAINLY = 0.25  # of the threshold
+
+
+class RequestJudge:
+    """Reads what a request wants from the model's middle-layer states. Safe from many threads."""
+
+    def __init__(self, prefill: Prefill, head: Head) -> None:
+        head.check_fits(prefill)
+        try:
+            self._network = RequestNetwork.of(head.weights)
+        except (KeyError, RuntimeError) as error:
+            raise ModelError(f"The request head's weights do not fit its pooling, {POOLING!r}.") from error
+        self._prefill = prefill
+        self._layer, template = _reading(head)[1:]
+        self._windows = Windows(prefill, template)
+        self.model_name = prefill.name
+        self.threshold = head.card.threshold
+
+    @classmethod
+    def load(
+        cls, model: str | Path | None = None, *, head: str | Path | None = None, device: str | None = None
+    ) -> Self:
+        """The head in the folder `head`, else the shipped one. `model` is where to find the model it was trained on."""
+        trained = Head.load(head, kind="request", pooling=POOLING)
+        name, layer, _ = _reading(trained)
+        return cls(Prefill.load(str(model or name), device, layers=layer), trained)
+
+    def read(self, requests: Sequence[str]) -> list[Intent]:
+        """What each request wants. All of it is read, in overlapping windows."""
+        windows = [self._windows.split(request) for request in checked_texts(requests, "requests")]
+        rows = [window.tokens for group in windows for window in group]
+        if not rows:
+            return []
+        found = {number: self._network(states) for number, states in self._prefill.states(rows, self._layer)}
+        logits = torch.stack([found[number] for number in range(len(rows))])
+        return [self._intent(part) for part in torch.split(logits, [len(group) for group in windows])]
+
+    def _intent(self, logits: Tensor) -> Intent:
+        odds = copy_odds(logits)
+        slope, offset = self._network.calibration
+        risk = float(torch.sigmoid(slope * odds.max() + offset))
+        copy = risk >= self.threshold
+        # The window that holds the request speaks for the message.
+        asking = odds.argmax() if copy else split(logits).intent.log_softmax(-1)[:, TEXT].argmin()
+        intent, carries, language = split(logits[asking])
+        likeliest = int(intent.argmax())
+        return Intent(
+            risk=risk,
+            copy=copy,
+            plainly_ordinary=risk < _PLAINLY * self.threshold and likeliest not in (FOLLOW_UP, TEXT),
+            continues=bool(intent[CONTINUE] > intent[COPY]),
+            carries=bool(carries > 0),
+            follow_up=likeliest == FOLLOW_UP and len(logits) == 1,
+            language=LANGUAGES[int(language.argmax())],
+        )
+
+
+def _reading(head: Head) -> tuple[str, int, str]:
+    """The model, layer and template that the head reads."""
+    card = head.card
+    if not (isinstance(card.model, str) and isinstance(card.layer, int) and "{request}" in str(card.template)):
+        raise ModelError("A request head must name its model, its layer and a template that holds {request}.")
+    return card.model, card.layer, str(card.template)

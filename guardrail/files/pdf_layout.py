@@ -38,6 +38,7 @@ def split_furniture(pages: list[list[Line]]) -> tuple[list[list[Line]], list[str
     """The pages without their heads and feet, and each distinct head or foot."""
     edges = [list(_edges(lines, at)) for at, lines in enumerate(pages)]
     found = [dict(_furniture(edges, at)) for at in range(len(pages))]
+    _add_stragglers(edges, found)
     bodies = [[line for line in lines if line not in taken] for lines, taken in zip(pages, found, strict=True)]
     return bodies, list(dict.fromkeys(text for taken in found for text in taken.values() if text))
 
@@ -97,6 +98,13 @@ def _furniture(edges: list[list[_Edge]], at: int) -> Iterator[tuple[Line, str]]:
     for edge in edges[at]:
         if (words := _as_furniture(edge, nearby)) is not None:
             yield edge.line, words
+
+
+def _add_stragglers(edges: list[list[_Edge]], found: list[dict[Line, str]]) -> None:
+    """A head proved in mid-chapter is also one at the chapter's ends, where few nearby pages show it."""
+    proved = {(text, round(line.level)) for taken in found for line, text in taken.items() if text}
+    for page, taken in zip(edges, found, strict=True):
+        taken.update((line, line.text) for line, *_ in page if (line.text, round(line.level)) in proved)
 
 
 def _as_furniture(edge: _Edge, nearby: list[list[_Edge]]) -> str | None:

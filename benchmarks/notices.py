@@ -1,6 +1,7 @@
 """Accuracy, false alarms and speed of the notice reader, with ScanCode beside it.
 
-    python benchmarks/notices.py NOTICES.jsonl BOOKS [--scancode PYTHON] [--half development|held-out]
+    python benchmarks/notices.py NOTICES.jsonl BOOKS [--scancode PYTHON]
+    python benchmarks/notices.py --repeats
 
 NOTICES.jsonl has the fields `text` and `status`. BOOKS is a folder of .txt files. PYTHON is the interpreter of an
 environment that has scancode-toolkit.
@@ -22,15 +23,8 @@ from guardrail.notices import read_notice
 
 Result = tuple[str, float]  # status, seconds
 HALVES = ("development", "held-out")
-HOSTILE = (
-    "© ",
-    "(c) 2020 A ",
-    "copyright ",
-    "all rights reserved ",
-    "no part of this reproduced ",
-    "cc by ",
-    "版权所有",
-)
+REPEATED = ("word ", "&amp;", "all rights reserved ", "no part of this reproduced ", "版权所有", "© ", "gpl ")
+SAMPLED_PIECES = 500  # ScanCode is too slow for all of them
 
 
 def half_of(text: str) -> str:
@@ -78,34 +72,48 @@ def report_alarms(name: str, results: list[Result]) -> None:
     print(f"{name}: {alarms} of {len(results)} read as a notice ({alarms / len(results):.3%}); {timing(results)}")
 
 
+def report_halves(name: str, texts: list[str], labels: list[str], results: list[Result]) -> None:
+    report_accuracy(name, labels, results)
+    for half in HALVES:
+        rows = [row for row, text in enumerate(texts) if half_of(text) == half]
+        report_accuracy(f"  {half} half", [labels[row] for row in rows], [results[row] for row in rows])
+
+
 def report_growth() -> None:
-    for unit in HOSTILE:
-        (_, small), (_, large) = ours([unit * (size // len(unit)) for size in (12_000, 120_000)])
-        print(f"{unit!r} repeated: 12,000 characters {1000 * small:.0f} ms, 120,000 characters {1000 * large:.0f} ms")
+    for unit in REPEATED:
+        _, (_, small), (_, large) = ours([unit * (size // len(unit)) for size in (1000, 1_000_000, 10_000_000)])
+        print(f"{unit!r} repeated: 1 million characters {small:.2f} s, 10 million {large:.2f} s", flush=True)
+
+
+def compare(notices: Path, books: Path, scancode_python: Path | None) -> None:
+    rows = [json.loads(line) for line in notices.read_bytes().splitlines()]
+    texts, labels = [row["text"] for row in rows], [row["status"] for row in rows]
+    prose = list(pieces(books, 300))
+    sample = random.Random(0).sample(prose, min(SAMPLED_PIECES, len(prose)))
+
+    ours(texts + sample)  # compiles the patterns; ScanCode's index is loaded before its timing too
+    report_halves("guardrail", texts, labels, ours(texts))
+    report_alarms("guardrail, all pieces", ours(prose))
+    report_alarms("guardrail, sampled pieces", ours(sample))
+    if scancode_python:
+        results = scancode(scancode_python, texts + sample)
+        report_halves("ScanCode", texts, labels, results[: len(texts)])
+        report_alarms("ScanCode, sampled pieces", results[len(texts) :])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("notices", type=Path)
-    parser.add_argument("books", type=Path)
+    parser.add_argument("notices", type=Path, nargs="?")
+    parser.add_argument("books", type=Path, nargs="?")
     parser.add_argument("--scancode", type=Path)
-    parser.add_argument("--half", choices=HALVES)
+    parser.add_argument("--repeats", action="store_true", help="time texts made of one repeated phrase")
     arguments = parser.parse_args()
-    rows = [json.loads(line) for line in arguments.notices.read_bytes().splitlines()]
-    rows = [row for row in rows if arguments.half in (None, half_of(row["text"]))]
-    texts, labels = [row["text"] for row in rows], [row["status"] for row in rows]
-    short = list(pieces(arguments.books, 300))
-    long = random.Random(0).sample(list(pieces(arguments.books, 2000)), 200)
-
-    ours(texts + long)  # compiles the patterns; ScanCode's index is loaded before its timing too
-    report_accuracy("guardrail", labels, ours(texts))
-    report_alarms("guardrail, 300 words", ours(short))
-    report_alarms("guardrail, 2,000 words", ours(long))
-    if arguments.scancode:
-        results = scancode(arguments.scancode, texts + long)
-        report_accuracy("ScanCode", labels, results[: len(texts)])
-        report_alarms("ScanCode, 2,000 words", results[len(texts) :])
-    report_growth()
+    if arguments.repeats:
+        report_growth()
+    elif arguments.books:
+        compare(arguments.notices, arguments.books, arguments.scancode)
+    else:
+        parser.error("give NOTICES.jsonl and BOOKS, or --repeats")
 
 
 if __name__ == "__main__":

@@ -17,11 +17,13 @@ _YEARS = Pattern(
 )
 _LEAD = Pattern(
     rf"(?:[^\S\n]|[,:：.*\[\"“–—-]|{_SIGN}|\(c\)|版[权權]所有|"
-    rf"\bm[cm][mlxvi]{{0,8}}(?=\s)){{0,12}}(?:(?:by|von|par|por)\b[^\S\n]{{0,4}})?"
+    rf"\bmc?m[lxvi]{{2,8}}(?=\s)){{0,12}}(?:(?:by|von|par|por)\b[^\S\n]{{0,4}})?"
 )
 _NEXT_LINE = Pattern(r"\r?\n[ \t#*/;]{0,24}(?:by\s+)?")
 _LINE_END = Pattern(r"[^\S\n]{0,4}(?:\n|\Z|[.|<(,;)\]·•*\"])")
-_ARTICLE = Wording(r"\b(?:the|of|in|a|an|on|for|to|its|their|his|her|under|about|das|im|zum)[^\S\n]\Z")
+_ARTICLE = Wording(
+    r"\b(?:the|of|in|a|an|on|for|to|its|their|his|her|under|about|was|were|(?:which|that) is|das|im|zum)[^\S\n]\Z"
+)
 _TOPIC = Wording(
     r"(?:acts?|laws?|office|notices?|polic(?:y|ies)|directive|treaty|convention|terms?|holders?|owners?|amendment|"
     r"infringement|protection|licen[sc]\w+|statement|information|clearance|royalty|tribunal|board|reform|modernization|"
@@ -80,6 +82,8 @@ def _take_holder(cue: Cue, text: str, lower: str, any_case: bool) -> None:
 
 def _checked_sign(cue: Cue, text: str, match: re.Match[str]) -> Cue | None:
     if not cue.year and not match[0].startswith("copyright") and _MISREAD_LETTER.before(match.string, cue.start, 12):
+        return None
+    if text[max(0, cue.start - 1) : match.end() + 1] in ('"©"', "'©'", "“©”"):
         return None
     if cue.year and not cue.holder:
         take_name_before(cue, text)
@@ -146,6 +150,12 @@ RULES = (
         r"copyright (?:in|of|for|on) this ~4 (?:is (?:held|owned|retained) by|belongs to|remains with|rests with)",
         _read_owned,
     ),
-    Rule("权 權", r"(?:版[权權]|著作[权權])均?[归歸属屬][于於]?([^\n，。,；谁誰]{1,30}?)(?:所有|(?=。))", _read_named),
-    Rule("権", r"著作権は、?([^\n。]{1,40}?)に(?:帰?属(?:します|する|しています|いたします)|あります)", _read_named),
+    Rule(
+        "权 權", r"(?:版[权權]|著作[权權])均?[归歸属屬由][于於]?([^\n，。,；谁誰]{1,30}?)(?:所有|(?=。))", _read_named
+    ),
+    Rule(
+        "権",
+        r"著作権は、?([^\n。]{1,40}?)(?:に(?:帰?属(?:します|する|しています|いたします)|あります)|が[保所]有し)",
+        _read_named,
+    ),
 )

@@ -26,7 +26,7 @@ class Cleaned:
             pieces.append(kept[:-1] + unicodedata.normalize("NFC", kept[-1:] + _repaired(noise)))
             self._ends.append(self._ends[-1] + len(pieces[-1]))
             self._original_ends.append(noise.end())
-        self.text = "".join([*pieces, original[self._original_ends[-1] :]])
+        self.text = "".join([*pieces, original[self._original_ends[-1] :]]).replace("\xa0", " ")
 
     def original(self, span: Span) -> Span:
         return self._offset(span[0]), self._offset(span[1])

@@ -3,13 +3,14 @@
 import re
 
 from guardrail.notices.claims import take_name_before
-from guardrail.notices.context import stands_alone
+from guardrail.notices.context import is_reported, stands_alone
 from guardrail.notices.cues import Cue, Rule, plain
 from guardrail.notices.patterns import Pattern
 from guardrail.notices.prohibitions import naming_owner
 from guardrail.notices.subjects import WORK
 
 _FIELD_END = Pattern(r"[ \t*=]{0,6}(?:\r?\n|\Z|[|·•\]).–—©]|-\s)")
+_OF_ANOTHER_THING = Pattern(r" (?:format|protocol|driver|blend|formula|algorithm|computing)")
 _confidential = naming_owner("confidential")
 
 
@@ -34,6 +35,12 @@ def _confidential_pair(text: str, match: re.Match[str]) -> Cue | None:
     return cue
 
 
+def _said_of_itself(text: str, match: re.Match[str]) -> Cue | None:
+    if is_reported(match.string, *match.span()) or _OF_ANOTHER_THING.after(match.string, match.end()):
+        return None
+    return _confidential(text, match)
+
+
 _SECRET = r"(?:confidential|proprietary|privileged)"
 RULES = (
     Rule("confidential proprietary", rf"(?:{_SECRET}|private) (?:and )?{_SECRET}", _confidential_pair),
@@ -41,11 +48,13 @@ RULES = (
         "confidential proprietary",
         rf"(?:this|these) ~2 {WORK} ~12 (?:is|are|contains?|constitutes?) ~6 (?:confidential|proprietary)(?: "
         rf"(?:and |or )?{_SECRET})?|information (?:contained )?(?:herein|in this) ~8 (?:confidential|proprietary)",
-        _confidential,
+        _said_of_itself,
     ),
+    Rule("confidence", r"commercial in confidence", _marking),
     Rule(
         "confidential confidentiel vertraulich confidencial",
-        r"(?:documento? )?(?:strictly |highly |streng |strictement |estrictamente )?(?:confidential|confidentiel|"
+        r"(?:documento? |información |informations? )?(?:strictly |highly |streng |strictement |"
+        r"estrictamente )?(?:confidential|confidentiel|"
         r"vertraulich|"
         r"confidencial)(?: information)?",
         _marking,
@@ -59,12 +68,13 @@ RULES = (
         "internal internen interne interno",
         r"(?:for )?internal use only|nur (?:für den|zum) internen gebrauch|"
         r"(?:à )?usage interne (?:uniquement|seulement)|"
-        r"s[oó]lo para uso interno",
+        r"sólo para uso interno",
         _marking,
     ),
     Rule(
-        "供 密",
-        r"[仅僅]供[内內]部(?:使用|[参參]考)|(?:公司|商[业業])[机機]密[，,\s]{0,2}(?:[请請]勿|[严嚴]禁|不得)外[传傳泄]",
+        "供 密 勿",
+        r"[仅僅]供[内內]部(?:使用|[参參]考)|"
+        r"(?:(?:公司|商[业業])[机機]密|[内內]部[资資]料)[，,\s]{0,2}(?:[请請]勿|[严嚴]禁|不得)外[传傳泄]",
         plain("confidential"),
     ),
     Rule("vertrauliche vertraulich", r"diese[sr]? ~4 (?:enthält|ist) ~2 vertraulich\w{0,2}", plain("confidential")),

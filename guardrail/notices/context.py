@@ -2,6 +2,7 @@
 
 from guardrail.notices.cues import Cue
 from guardrail.notices.patterns import Pattern, Wording
+from guardrail.notices.subjects import REPORTED
 from guardrail.types import Span
 
 _REACH = 240
@@ -22,7 +23,8 @@ _EXPLAINED = Wording(
     r"[」”』](?:[とのはをが]|这|這|是|的|一词|字[样樣])"
 )
 _SUPPOSED = Wording(
-    r"\b(?:if|whether|when|whenever|suppose|assum\w{1,3}|although|though|because|that|wenn|falls|ob|si|lorsque?|"
+    r"\b(?:if|whether|when|whenever|suppose|assum\w{1,3}|although|though|because|(?<!note\s)(?<!notice\s)that|wenn|"
+    r"falls|ob|si|lorsque?|"
     r"cuando)[^\S\n][^,;:\n]{0,80}\Z|(?:\b(?:not|never|nicht|pas|longer)|n['’]t) (?:be |been )?\Z|"
     r"(?:如果|是否|もし)[^，、]{0,40}\Z"
 )
@@ -41,6 +43,10 @@ def sentence_around(lower: str, start: int, end: int) -> Span:
     opening = _SENTENCE_START.regex.match(lower, earliest, start + 1)
     close = _SENTENCE_END.regex.search(lower, end, latest)
     return min(start, opening.end()) if opening else earliest, close.start() if close else latest
+
+
+def is_reported(lower: str, start: int, end: int) -> bool:
+    return bool(REPORTED.regex.search(lower, *sentence_around(lower, start, end)))
 
 
 def stands_alone(lower: str, start: int, end: int) -> bool:

@@ -75,7 +75,7 @@ RULES = (
         rf"(?:attribution|namensnennung)(?= ?(?:{_NC}|{_ND}|{_SA}|[1-4]\.[05] (?:int|unp))){_TERMS}{{1,8}}",
         _by_name,
     ),
-    Rule(_SITE_TRIGGERS, rf"{_SITE}l(?:icenses)?/(by[a-z-]{{0,9}}(?:/[1-4]\.[05])?)/?", _by_address),
+    Rule(_SITE_TRIGGERS, rf"{_SITE}l(?:icenses)?/(by(?:-\s{{0,4}}[a-z]{{2}}){{0,2}}(?:/[1-4]\.[05])?)/?", _by_address),
     Rule(
         _SITE_TRIGGERS,
         rf"{_SITE}(?:publicdomain|p)/zero(?:/1\.0)?/?",

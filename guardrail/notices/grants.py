@@ -10,13 +10,15 @@ from guardrail.notices.subjects import WORK
 
 _GRANTING = (
     r"(?:re|dual ?)?licen[sc]ed|released|(?:re)?distributed?|available|(?:re)?published|reproduced|provided|offered|"
-    r"shared|covered|governed|subject|used?|modif(?:y|ied)|licensed? this|article|marked|lizenziert|steht|stehen|"
+    r"shared|covered|governed|subject|used?|modif(?:y|ied)|licensed? this|article|marked|lizenziert|steht|stehen|ist|"
+    r"sind|"
     r"veröffentlicht|disposition|disponibles?|publiée?s?|distribuée?s?|est|sont|están?|publica\w{0,3}|licenciad[oa]|"
     r"distribuye"
 )
 _GRANTED = Wording(
-    rf"(?:\b(?:{_GRANTING}) ~8 (?:under|by|to|with|unter|sous|selon|bajo) ~9 |"
-    r"\b(?:under|unter|sous|bajo) (?:the terms|den bedingungen|der lizenz|licence|(?:una |la )?licencia) ~9 |"
+    rf"(?:\b(?:{_GRANTING}) ~8 (?:under|by|(?<!available\s)to|with|(?<=licen[sc]ed\s)as|unter|sous|selon|bajo) ~9 |"
+    r"\b(?:under|unter|sous|bajo) "
+    r"(?:the terms|los términos|les termes|den bedingungen|der lizenz|licence|(?:una |la )?licencia) ~9 |"
     r"\b(?:licen[sc]es?|lizenz|licencia)[\"'*\s]{0,3}[:=]{1,2} ?~3 |"
     rf"\b(?:(?:this|our|all) ~2 {WORK}|contents?|text) "
     r"(?:(?:is|are) (?:licen[sc]ed |under )?|uses |has |carries )(?:the |an? )?|"

@@ -38,6 +38,10 @@ def _address(text: str, match: re.Match[str]) -> Cue:
     return licence_cue(match, usual_identifier(match[1].removesuffix("-license")))
 
 
+def _gnu_address(text: str, match: re.Match[str]) -> Cue:
+    return licence_cue(match, match[1].upper())
+
+
 def _permission(text: str, match: re.Match[str]) -> Cue:
     """A permission in its author's own words, which may hold only for some uses."""
     cue = licence_cue(match, None, formal=True)
@@ -54,6 +58,7 @@ RULES = (
     ),
     Rule("apache", r"(?:https?://)?(?:www\.)?apache\.org/licenses/license-2\.0", _standard("Apache-2.0")),
     Rule("opensource", r"(?:https?://)?(?:www\.)?opensource\.org/licenses?/([a-z0-9-]{1,30}(?:\.\d)?)", _address),
+    Rule("gnu", r"(?:https?://)?(?:www\.)?gnu\.org/(?:licenses|copyleft)/([al]?gpl)", _gnu_address),
     Rule("hereby", r"permission is hereby granted free of charge to any person obtaining a copy", _standard("MIT")),
     Rule("redistribution", r"redistribution and use in source and binary forms ~6 (?:are|is) permitted", _bsd_by_text),
     Rule(
@@ -74,8 +79,8 @@ RULES = (
         _permission,
     ),
     Rule(
-        "redistribute distribute",
-        r"(?:you are free to|(?:anyone|everyone) (?:may|is free to)) ~5 (?:re)?distribute",
+        "redistribute distribute modify",
+        r"(?:(?:you are|feel) free to|(?:anyone|everyone) (?:may|is free to)) ~5 (?:(?:re)?distribute|copy ~1 modify)",
         _permission,
     ),
     Rule("anyone", r"permission is granted to anyone to use this software for any purpose", _standard("Zlib")),

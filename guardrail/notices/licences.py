@@ -72,13 +72,14 @@ RULES = (
     Rule(
         "mit expat",
         rf"(?:mit|expat)(?: x11)?(?: style)?(?: open source)? (?:{_LICENCE}d?|lizenz)|(?:licence|licencia) mit|"
-        r"mit(?= ?(?:ライセンス|协议|许可|授權|开源)| ?©)",
+        r"mit(?= ?(?:ライセンス|协议|许可|授權|开源))",
         _named("MIT"),
     ),
     Rule("apache", rf"apache(?: software)? (?:{_LICENCE}|lizenz)|apache(?= ?v?[12]\b)", _versioned("Apache")),
     Rule(
         "gnu gpl gplv lgpl lgplv agpl agplv gfdl",
         rf"gnu (?:(?:lesser|library|affero) )?(?:general )?public {_LICENCE}|gnu free documentation {_LICENCE}|"
+        r"licenc(?:ia pública|e publique) général(?:e)? (?:de )?gnu|"
         r"(?:gnu )?(?:[al]?gpl|gfdl)(?:(?=v\d)v)?",
         _gnu,
     ),
@@ -103,14 +104,16 @@ RULES = (
     Rule(_ANY, rf"(?:python software foundation|psf) {_LICENCE}", _named("PSF-2.0")),
     Rule(_ANY, rf"(?:proprietary|commercial|non ?commercial) {_LICENCE}", _closed),
     Rule(
-        "license licence licensed licenced released distributed",
-        rf"(?:{_LICENCE}[\"'*\s]{{0,3}}[:=\n]|@license|(?:{_LICENCE}d|released|distributed) under(?: the)?) ?"
+        "license licence licensed licenced released distributed lizenz licencia 许 ラ",
+        rf"(?:{_LICENCE}[\"'*\s]{{0,3}}[:=\n]|(?:lizenz|licencia|许可证?|ライセンス)\s?[:：]|@license|"
+        rf"(?:{_LICENCE}d|released|distributed) (?:under|as)(?: the)?) ?"
         r"([a-z0-9][a-z0-9.-]{1,20}(?<![.-]))",
         _field,
     ),
     Rule(_ANY, rf"(?:{_OTHER_OPEN}) {_LICENCE}", _named(None)),
     Rule("ouverte datenlizenz", r"licence ouverte|datenlizenz deutschland", _named(None)),
     Rule("polyform", rf"polyform \w{{1,16}} ~1 {_LICENCE}", _closed),
+    Rule("mit isc", r"(?<![^\n\[])(mit|isc)(?=\]?\s©)", _field),
     Rule("isc", rf"isc {_LICENCE}", _named("ISC")),
     Rule("zlib", rf"zlib(?: libpng)? {_LICENCE}", _named("Zlib")),
     Rule("wtfpl", r"wtfpl", _named("WTFPL")),

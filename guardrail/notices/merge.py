@@ -142,6 +142,8 @@ def _covers(text: str, licence: _Group, previous: _Group, group: _Group) -> bool
         return False
     if terms.formal or _in_one_comment(text, previous.cue, group.cue):
         return gap <= _SAME_BLOCK
+    if reserved and text.find("\n", terms.end, min(group.cue.start, terms.end + _NEAR)) >= 0:
+        return False  # prose about a licence, then a footer
     return gap <= (_TOUCHING if reserved else _NEAR)
 
 

@@ -14,10 +14,12 @@ _COPIED = (
 _COPIED_TRIGGERS = "reproduced copied photocopied reprinted republished redistributed duplicated rewritten resold"
 _COPYING = r"(?:reproduction|copying|duplication|redistribution|republication|distribution|reprinting|reuse)"
 _COPYING_TRIGGERS = "reproduction copying duplication redistribution republication reprinting reuse"
+_ENDS = r"[^\S\n]{0,4}(?:[.!\n]|\Z)"
 _OWNER_FOLLOWS = Wording(
     r"(?:[^.]|\.(?=\w)){0,320}?\b(?:permission|consent|authori[sz]ation|approval|property|information|secrets?|"
     r"proprietary|confidential) (?:in writing )?(?:of|from|to) "
 )
+_TOLD = Wording(r"[说說][^。，：\n]{0,10}\Z")
 _OPEN_TERMS = Wording(r"[^.]{0,120}?(?:except (?:as|in) ~4 (?:this|the) licen[sc]e|to endorse)")
 
 
@@ -38,6 +40,10 @@ def naming_owner(kind: Kind) -> Reader:
 
 
 _prohibition = naming_owner("prohibition")
+
+
+def _unless_told(text: str, match: re.Match[str]) -> Cue | None:
+    return None if _TOLD.before(match.string, match.start(), 12) else Cue("prohibition", *match.span())
 
 
 RULES = (
@@ -71,7 +77,7 @@ RULES = (
     Rule(
         "reproduce redistribute republish distribute",
         r"(?:you may not|you must not|do not) ~3 (?:reproduce|redistribute|republish|"
-        r"copy ~3 distribute)(?= ~16 (?:this|without|our|any)\b| ?[.\n]| ?\Z)",
+        rf"copy ~3 distribute)(?= ~16 (?:this|without|our|any)\b|{_ENDS})",
         _prohibition,
     ),
     Rule(
@@ -84,7 +90,7 @@ RULES = (
         r"(?<!be\s)(?:reprinted|reproduced|excerpted|republished) (?:here )?(?:by|with) (?:the )?(?:kind )?permission",
         _prohibition,
     ),
-    Rule("permission", r"used (?:by|with) permission(?= (?:of|from)\b| ?[.\n])", _prohibition),
+    Rule("permission", rf"used (?:by|with) permission(?= (?:of|from)\b|{_ENDS})", _prohibition),
     Rule("commercial", rf"{WORK} (?:is|are) ~2 for ~2 (?:personal ~1 )?non ?commercial use only", _prohibition),
     Rule(
         "obtained", r"permission ~6 (?:must|should) be obtained from the (?:publisher|author|copyright)", _prohibition
@@ -103,10 +109,15 @@ RULES = (
         "commercial noncommercial",
         r"(?:may|must) not be (?:used|sold) ~4 for ~1 commercial|"
         r"commercial use ~6 (?:prohibited|forbidden|not (?:permitted|allowed))|"
-        r"(?:free|only) for ~2 non ?commercial use|for non ?commercial (?:use|purposes) only",
+        r"(?:free|only) for ~2 non ?commercial use|for non ?commercial ~2 (?:use|purposes) only",
         _prohibition,
     ),
     Rule("furnished", r"(?:is|are) furnished under a licen[sc]e ~8 may (?:only )?be used", _prohibition),
+    Rule(
+        "agreement",
+        r"(?:may only be used|may be used only) ~10 licen[sc]e agreement|governed by our ~2 agreement",
+        _prohibition,
+    ),
     Rule("licensed", r"licensed materials? property of", _prohibition),
     Rule(
         "disclosure",
@@ -127,7 +138,8 @@ RULES = (
     ),
     Rule(
         "reproduccion",
-        r"(?:(?:queda |está )?(?:prohibida|prohíbe)|no se permite|no está permitida) ~20 reproducción|"
+        r"(?:(?:queda |está )?(?:prohibida|prohíbe)|no se permite|no está permitida) ~20 "
+        r"reproducción(?= (?:total|parcial|sin)\b)|"
         r"reproducción ~16 prohibida",
         _prohibition,
     ),
@@ -141,7 +153,7 @@ RULES = (
         r"(?:未[经經][^。\n]{0,30}?)?(?:不得|禁止|[严嚴]禁|[请請]勿|"
         r"[谢謝][绝絕])(?![不已])[^。\n]{0,14}?(?:[转轉][载載]|"
         r"[复複][制製]|翻印)|(?:翻印|[转轉][载載]|侵[权權]|[违違]者)必究",
-        plain("prohibition"),
+        _unless_told,
     ),
     Rule(
         "断",
@@ -151,7 +163,7 @@ RULES = (
     ),
     Rule(
         "載 複",
-        r"不許複製|禁転載|(?:転載|複製)(?:厳禁|禁止|不可)|"
+        r"不許複製|禁転載|(?:転載|複製)[はを]?(?:固く)?(?:厳禁|禁止(?!さ)|禁じ(?:ます|る)|不可|お断り|ご遠慮)|"
         r"(?:無断で|(?:許可|許諾|承諾)(?:なく|なしに))[^。\n]{0,30}?(?:転載|複製|複写)"
         r"[^。\n]{0,30}?(?:禁止|禁じ|できません|お断り|ご遠慮)",
         plain("prohibition"),
@@ -161,8 +173,12 @@ RULES = (
         r"[转轉][载載][，,]?[请請须須需][^。\n]{0,12}?(?:授[权權]|[许許]可|同意|[联聯][系繫絡])",
         plain("prohibition"),
     ),
-    Rule("duplicate", r"do not duplicate(?= ?[.\n]| ?\Z)", _prohibition),
-    Rule("personal", r"for (?:your )?personal (?:use|enjoyment) only", _prohibition),
+    Rule("duplicate", rf"do not duplicate(?={_ENDS})", _prohibition),
+    Rule(
+        "personal",
+        r"(?:(?<!is\s)(?<!are\s)|(?<=copy\sis\s))for (?:your )?personal (?:use|enjoyment) only",
+        _prohibition,
+    ),
     Rule("profit", r"copies are not made or distributed for profit", _prohibition),
     Rule("royalty", r"hereby warned that ~12 subject to ~3 royalty", _prohibition),
     Rule("requires", rf"use of this {WORK} requires an? (?:commercial|paid|valid) licen[sc]e", _prohibition),

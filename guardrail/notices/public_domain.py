@@ -2,7 +2,7 @@
 
 import re
 
-from guardrail.notices.context import sentence_around, stands_alone
+from guardrail.notices.context import is_reported, sentence_around, stands_alone
 from guardrail.notices.cues import Cue, Rule
 from guardrail.notices.grants import if_granted
 from guardrail.notices.patterns import Wording
@@ -10,21 +10,24 @@ from guardrail.notices.subjects import ITSELF, ITSELF_UNSPACED, REPORTED
 
 _US = r"(?:u\.?\s?s\.?|united states|federal)"
 _FREE_OF_COPYRIGHT = (
-    r"public domain|gemeinfrei|urheberrechtsfrei|domaine public|dominio público|libres? de (?:droits|derechos)|"
+    r"(?:(?:in|into|to|part of|within) the (?:us |u s )?|(?:is|are|as|considered|be) )public domain|gemeinfrei|"
+    r"urheberrechtsfrei|(?:dans le|au|du) domaine public|(?:de|del|en|en el|al) dominio público|"
+    r"libres? de (?:droits|derechos)|"
     r"not (?:copyrighted|(?:subject to|protected by|covered by|eligible for|under) ~2 copyright)|"
-    r"(?:out of|free (?:of|from) ~2) ?copyright|copyright free|(?:has|have|carries) no copyright|"
+    r"(?:out of|free (?:of|from)(?: known| any)?) copyright|copyright free|(?:has|have|carries) no copyright|"
     r"copyright ~6 (?:has|have) (?:expired|lapsed)|keinen urheberrechtlichen schutz|nicht urheberrechtlich geschützt"
 )
 _SUBJECT = Wording(
     r"\b(?:the (?:text|contents?|code|software|source|following)|this (?:is|has been)|as such|"
+    r"(?:this|these) ~3 (?:is|are) ~2 public domain|"
     r"(?:information|contents?|materials?|text|data|publications) ~8 (?:on|in|of|from|by) (?:this|our|~3 web ?sites?)|"
-    rf"{_US} government works?|work of the {_US} ~1 government|{_US} public domain|"
+    rf"{_US} government works?|work of the {_US} ~1 government|{_US} public domain|any copyright|"
     r"(?:i|we|authors?|hereby) ~6 (?:place|release|dedicate|put|donate)[sd]?|"
     r"(?:may|can) be (?:freely )?(?:used|copied|reproduced|reprinted|(?:re)?distributed) ~6 (?:freely|without)|"
     r"(?:may|can) be freely)\b"
 )
 _NOT_SO = Wording(
-    r"\b(?:not|never|no longer|will|if|whether|when|until|nicht|wird|pas|no (?:es|está)|enters?|falls?)\b"
+    r"\b(?:not|never|no longer|will|if|whether|when|until|which|nicht|wird|pas|no (?:es|está)|enters?|falls?)\b"
     r"(?! (?:otherwise|noted|stated|copyrighted|subject|protected))[^,;]{0,50}\Z"
 )
 
@@ -43,8 +46,7 @@ def _said_of_itself(text: str, match: re.Match[str]) -> Cue | None:
 
 
 def _dedication(text: str, match: re.Match[str]) -> Cue | None:
-    told = REPORTED.regex.search(match.string, *sentence_around(match.string, *match.span()))
-    return None if told else _statement(text, match)
+    return None if is_reported(match.string, *match.span()) else _statement(text, match)
 
 
 def _label(text: str, match: re.Match[str]) -> Cue | None:

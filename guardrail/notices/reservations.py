@@ -3,11 +3,13 @@
 import re
 
 from guardrail.notices.claims import take_name_before
-from guardrail.notices.context import sentence_around, stands_alone
+from guardrail.notices.context import is_reported, sentence_around, stands_alone
 from guardrail.notices.cues import Cue, Rule, plain
 from guardrail.notices.names import name_after
-from guardrail.notices.prohibitions import naming_owner
-from guardrail.notices.subjects import ITSELF, ITSELF_UNSPACED, REPORTED, WORK
+from guardrail.notices.patterns import Wording
+from guardrail.notices.subjects import ITSELF, ITSELF_UNSPACED, WORK
+
+_ROLE = Wording(r" ~2 (?:authors?|publishers?|owners?|licensors?|company)\b")
 
 
 def _reservation(text: str, match: re.Match[str]) -> Cue:
@@ -26,11 +28,19 @@ def _reservation_then_name(text: str, match: re.Match[str]) -> Cue:
     return cue
 
 
+def _owned(text: str, match: re.Match[str]) -> Cue | None:
+    """A text is claimed as property only when the text is its subject and a name or a role follows."""
+    name = name_after(text, match.end())
+    if not ITSELF.after(match.string, match.start()) or not (name or _ROLE.after(match.string, match.end())):
+        return None
+    return Cue("reservation", *match.span(), holder=text[slice(*name)] if name else None)
+
+
 def _said_of_itself(text: str, match: re.Match[str]) -> Cue | None:
     lower = match.string
     sentence = sentence_around(lower, *match.span())
     subject = ITSELF.regex.search(lower, sentence[0], match.start())
-    if REPORTED.regex.search(lower, *sentence) or not (subject or stands_alone(lower, *match.span())):
+    if is_reported(lower, *match.span()) or not (subject or stands_alone(lower, *match.span())):
         return None
     return Cue("reservation", (subject or match).start(), match.end())
 
@@ -56,7 +66,7 @@ RULES = (
     Rule("権", r"著作権所有(?!者)|(?:すべて|全て)の権利を(?:保有|留保)", plain("reservation")),
     Rule(
         "copyright copyrighted",
-        rf"(?:this|these|all|the following) ~2 {WORK} ~8 (?:is|are) (?:(?:fully )?(?:protected (?:by|under)|"
+        rf"(?:this|these|all|our|the following) ~2 {WORK} ~8 (?:is|are) (?:(?:fully )?(?:protected (?:by|under)|"
         r"subject to|covered by) ~5 copyright|copyright protected|copyrighted|(?:in|under) copyright)",
         plain("reservation"),
     ),
@@ -67,9 +77,11 @@ RULES = (
         plain("claim"),
     ),
     Rule(
-        "property",
-        rf"(?:this|these|all) ~2 {WORK} ~6 (?:is|are|remains?) the ~3 property of",
-        naming_owner("reservation"),
+        "property propriete propiedad",
+        rf"(?:this|these|all) ~2 {WORK} ~6 (?:is|are|remains?) the ~3 property of|"
+        r"(?:ce|cet|cette|ces) ~6 (?:est|sont) la propriété (?:exclusive )?de|"
+        r"(?:est[ea]|est[oa]s) ~6 (?:es|son) propiedad (?:exclusiva )?de",
+        _owned,
     ),
     Rule(
         "copyright copyrighted urheberrechtlich auteur autor intelectual droits",

@@ -38,7 +38,7 @@ def find_cues(text: str) -> list[Cue]:
     lower = text.replace("İ", "i").replace("_", " ").lower().replace("u.s.", "u s ")
     matches = ((rule, match) for rule, window in windows for match in rule.wording.regex.finditer(lower, *window))
     cues = [cue for rule, match in matches if (cue := rule.read(text, match)) and not is_talk(cue, lower)]
-    cues = _borne_out(_without_repeats(cues))
+    cues = _borne_out(_without_repeats(cues), lower)
     for cue in cues:
         cue.aside = is_aside(cue, lower)
         if cue.kind not in ("claim", "reservation"):
@@ -76,10 +76,17 @@ def _without_repeats(cues: list[Cue]) -> list[Cue]:
     return kept
 
 
-def _borne_out(cues: list[Cue]) -> list[Cue]:
+def _borne_out(cues: list[Cue], lower: str) -> list[Cue]:
     def beside(first: Cue, second: Cue) -> bool:
+        if second.start - first.end > _BESIDE:
+            return False
+        # A licence that prose only mentions must not take over the footer next to it.
+        between = lower[first.end : second.start]
+        mentioned = [cue.weak and cue.status != "restricted" for cue in (first, second)]
+        if first.kind != second.kind and ((any(mentioned) and "\n" in between) or (mentioned[0] and "." in between)):
+            return False
         pair = {first.kind, second.kind} == {"claim", "licence"}
-        return second.start - first.end <= _BESIDE and (not (first.weak and second.weak) or pair)
+        return pair or not (first.weak and second.weak)
 
     return [
         cue

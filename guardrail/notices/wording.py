@@ -12,7 +12,8 @@ _MOST_OWN_WORDS = 8
 _LEGAL = word_set(
     "allowed authorisation duplicate duplication forbidden reprint reprinted reprinting reproduce republish "
     "republished republication redistribution required requires reuse unauthorised unauthorized "
-    "erlaubt gestattet kopieren nachdruck untersagt verboten vervielfaeltigung vervielfältigung weitergabe "
+    "erlaubnis erlaubt réservée gestattet kopieren nachdruck untersagt verboten vervielfaeltigung vervielfältigung "
+    "weitergabe "
     "weiterverbreitung copie diffusion interdit interdite interdites reproduire strictement "
     "copia copiar distribución permiso prohibida prohibido reproducción reproducir "
     "access agreement applicable approval article articles attribution author authors authorization book brief "

@@ -122,3 +122,18 @@ def test_a_notice_does_not_swallow_unpunctuated_prose(opening, case):
     text = f"{opening} {case(PROSE.replace('.', '').replace(',', ''))}"
     [(_, end)] = notice_spans(text)
     assert len(text[len(opening) : end].split()) <= 12
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The court then turned to the GPL. © 2024 Acme",
+        "The court then turned to the GPL\n© 2024 Acme. All rights reserved.",
+        "© 2024 Acme\n\nGPL cases are rare.",
+        "The kernel is released under the GPL.\n\n© 2024 Acme. All rights reserved.",
+        "© 2024 Acme. Powered by Widget, available under the MIT License.",
+        "This text is not licensed under CC BY 4.0. © 2024 Acme",
+    ],
+)
+def test_prose_about_a_licence_does_not_open_the_footer_beside_it(text):
+    assert holders(text) == ["Acme"]

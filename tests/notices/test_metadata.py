@@ -34,6 +34,19 @@ def summary(text, metadata):
         ({"license_url": "https://creativecommons.org/licenses/by-sa/4.0/"}, "open", "CC-BY-SA-4.0", None),
         ({"license": "MIT", "copyright": "2020 Acme"}, "open", "MIT", "Acme"),
         ({"license": "MIT", "copyright": "© Acme. No part of this may be copied."}, "restricted", None, "Acme"),
+        ({"licenses": [{"type": "CC-BY-ND-4.0", "osi": False}]}, "restricted", "CC-BY-ND-4.0", None),
+        ({"license": {"spdx_id": "MIT", "osi": True}}, "open", "MIT", None),
+        ({"license": "MIT AND Acme-EULA"}, "restricted", "MIT AND Acme-EULA", None),
+        ({"license": "LicenseRef-Acme"}, "restricted", "LicenseRef-Acme", None),
+        ({"license": "blueoak-1.0.0"}, "open", "BlueOak-1.0.0", None),
+        ({"license": "GPLv3"}, "open", "GPL-3.0-only", None),
+        ({"copyright": "MIT"}, "restricted", None, "MIT"),
+        ({"copyright": "MIT Press"}, "restricted", None, "MIT Press"),
+        ({"copyright": "© 2020 Acme".encode()}, "restricted", None, "Acme"),
+        ({"copyrightYear": 2020, "copyrightHolder": "Acme"}, "restricted", None, "Acme"),
+        ({"copyright": False, "rights": float("nan")}, "none", None, None),
+        ({"dc.rights": "Alle Rechte vorbehalten"}, "restricted", None, None),
+        ({"xmpRights:UsageTerms": "Do not redistribute."}, "restricted", None, None),
         ({"rights": "public_domain"}, "public_domain", None, None),
         ({"license": "unknown", "copyright": "", "rights": None, 3: "x"}, "none", None, None),
         ({"title": "All Rights Reserved", "guardrail_rights": "restricted"}, "none", None, None),
@@ -103,3 +116,10 @@ def test_a_damaged_stamp_is_an_error(stored):
 def test_bad_input(arguments):
     with pytest.raises(InputError):
         read_notice(*arguments)
+
+
+def test_a_rights_value_that_holds_itself_is_an_error():
+    value = []
+    value.append(value)
+    with pytest.raises(InputError, match="nested"):
+        read_notice(PROSE, {"rights": value})

@@ -35,7 +35,8 @@ class Encoder:
         except Exception as error:  # torch and the tokenizers share no base class
             raise ModelError(f"The encoder {self.name!r} failed: {first_line(error)}") from error
         vectors: NDArray[np.float32] = rows.float().cpu().numpy()
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        return vectors
 
 
 def load_encoder(name: str, device: str | None = None) -> Encoder:

@@ -2,16 +2,21 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import chain
 from sqlite3 import Connection
 
 from guardrail.index.database import Database
 from guardrail.text import Words
+from guardrail.types import Span
 
-BLOCK_TOKENS = 256
+BLOCK_TOKENS = 128
 
+_AROUND = """
+    SELECT position, character, text FROM blocks WHERE position < ?3
+    AND position >= (SELECT max(position) FROM blocks WHERE position BETWEEN ?1 AND ?2) ORDER BY position"""
 _BETWEEN = "SELECT text FROM blocks WHERE position >= ? AND position < ? ORDER BY position"
-_FIRST_READ = 512  # tokens: most copies end soon...
-_LARGEST_READ = 1 << 13  # ...and those that do not are read in ever larger pieces
+_FIRST_READ = 512  # tokens; a long copy is read in ever larger pieces
+_LARGEST_READ = 1 << 13
 
 
 def cut(text: str, words: Words, position: int) -> Iterator[tuple[int, int, str]]:
@@ -31,29 +36,41 @@ def whole_text(connection: Connection, position: int, tokens: int) -> str:
     return "".join(text for (text,) in rows)
 
 
-def block_at(database: Database, work_position: int, position: int) -> tuple[int, int] | None:
-    """Position and first character of the work's block that holds `position`; None if the work is gone."""
-    query = "SELECT position, character FROM blocks WHERE position BETWEEN ? AND ? ORDER BY position DESC LIMIT 1"
-    return next(iter(database.read(query, work_position, position)), None)
+def read(database: Database, work: range, wanted: range) -> tuple[Span, Iterator[str]] | None:
+    """The token and character where a block at or before `wanted` starts, and the text from there on.
+
+    The first piece covers `wanted`. None if the work is gone.
+    """
+    end = min(wanted.stop, work.stop)
+    rows = database.read(_AROUND, work.start, max(wanted.start, work.start), end)
+    if not rows:
+        return None
+    position, character, _ = rows[0]
+    pieces = chain(["".join([text for _, _, text in rows])], _pieces(database, end, work.stop))
+    return (position - work.start, character), pieces
 
 
-def pieces(database: Database, first: int, end: int) -> Iterator[str]:
+def excerpt(database: Database, work_id: str, start: int, end: int) -> str:
+    """Characters `start:end` of a work, or nothing if it is gone."""
+    for first, stop in database.read("SELECT position, position + tokens FROM works WHERE id = ?", work_id):
+        work = range(first, stop)
+        at = work[max(bisect_right(work, start, key=lambda at: _character_at(database, at)) - 1, 0)]
+        (_, character), pieces = read(database, work, range(at, at + 1)) or ((0, 0), iter(()))
+        parts, reached = [], character
+        while reached < end and (piece := next(pieces, None)) is not None:
+            parts.append(piece)
+            reached += len(piece)
+        return "".join(parts)[start - character : max(end - character, 0)]
+    return ""
+
+
+def _character_at(database: Database, position: int) -> int:
+    rows = database.read("SELECT character FROM blocks WHERE position <= ? ORDER BY position DESC LIMIT 1", position)
+    return int(rows[0][0]) if rows else 0
+
+
+def _pieces(database: Database, first: int, end: int) -> Iterator[str]:
     size = _FIRST_READ
     while first < end:
         yield "".join(text for (text,) in database.read(_BETWEEN, first, min(first + size, end)))
         first, size = first + size, min(4 * size, _LARGEST_READ)
-
-
-def excerpt(database: Database, work_id: str, start: int, end: int) -> str:
-    """Characters `start:end` of a work."""
-    for first, stop in database.read("SELECT position, position + tokens FROM works WHERE id = ?", work_id):
-        places = range(first, stop)
-        after = bisect_right(places, start, key=lambda at: (block_at(database, places.start, at) or (0, 0))[1])
-        position, character = block_at(database, first, first + max(after - 1, 0)) or (stop, 0)
-        text = ""
-        for piece in pieces(database, position, stop):
-            text += piece
-            if character + len(text) >= end:
-                break
-        return text[max(start - character, 0) : max(end - character, 0)]
-    return ""

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from guardrail.encoder import load_encoder
-from guardrail.errors import CatalogueError, InputError
+from guardrail.errors import InputError
 from guardrail.index import blocks, embedding, names, vectors, verify, works
 from guardrail.index.database import Database
 from guardrail.index.fingerprints import Fingerprints, StoredCollection
+from guardrail.index.nearest import Nearest
 from guardrail.index.passages import as_entries
 from guardrail.index.reworded import find as find_reworded
 from guardrail.index.writer import Added, Writer
@@ -22,8 +23,6 @@ from guardrail.types import Entry, Match, Mention, Passage, Work, check_text
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
-_MOST_BLOCKS_UNASKED = 2000  # about half a million words, which a search embeds by itself
-
 
 class Index:
     """A folder of works. Safe to share between threads, and between processes that each open it."""
@@ -31,7 +30,7 @@ class Index:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._fingerprints = Fingerprints(database)
-        self._vectors = vectors.VectorSearch(database)
+        self._nearest = Nearest(database, DEFAULT_ENCODER)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], create: bool = False) -> Self:
@@ -40,6 +39,7 @@ class Index:
 
     def close(self) -> None:
         self._database.close()
+        self._fingerprints.close()
 
     def __enter__(self) -> Self:
         return self
@@ -55,7 +55,7 @@ class Index:
         rights: str | None = None,
         kind: str | None = None,
         *,
-        source: str | None = None,
+        source: str | os.PathLike[str] | None = None,
         other_titles: Sequence[str] = (),
         holder: str | None = None,
         url: str | None = None,
@@ -63,6 +63,7 @@ class Index:
     ) -> Work:
         """A new work is `restricted` `prose` unless told otherwise. One with a known `source` replaces that work."""
         titles = (other_titles,) if isinstance(other_titles, str) else tuple(other_titles)
+        source = os.fspath(source) if isinstance(source, os.PathLike) else source
         entry = Entry(text, title, source, titles, author, holder, rights, kind, url, metadata or {})
         return self.add_many([entry])[0].work
 
@@ -109,7 +110,7 @@ class Index:
 
     def text(self, work: Work, start: int, end: int) -> str:
         """Characters `start:end` of a work."""
-        return blocks.excerpt(self._database, work.id, start, end)
+        return blocks.excerpt(self._database, work.id, max(start, 0), end)
 
     def search(self, text: str, reworded: bool = False) -> list[Match]:
         """The passages of `text` that copy a work, in order."""
@@ -117,9 +118,7 @@ class Index:
         collection = self.collection()
         matches = find_matches(words, collection)
         if reworded:
-            self._catch_up()
-            near = find_reworded(text, words, load_encoder(self.encoder), self._vectors, collection)
-            matches = merge([*matches, *near])
+            matches = merge([*matches, *find_reworded(text, words, matches, self._nearest, collection)])
         return without_public_domain(matches, text)
 
     def mentions(self, text: str) -> list[Mention]:
@@ -150,13 +149,6 @@ class Index:
         if repair:
             verify.repair(self._database)
         return verify.problems(self._database)
-
-    def _catch_up(self) -> None:
-        waiting = embedding.pending(self._database, _MOST_BLOCKS_UNASKED + 1)
-        if waiting > _MOST_BLOCKS_UNASKED:
-            raise CatalogueError(f"A reworded search needs vectors. Run: guardrail index embed {self._database.folder}")
-        if waiting:
-            self.embed()
 
     @contextmanager
     def _writer(self) -> Iterator[Writer]:

@@ -4,8 +4,9 @@ import os
 import sqlite3
 import threading
 import uuid
+import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +25,13 @@ CREATE TABLE works (
     kind TEXT NOT NULL, url TEXT, source TEXT, metadata TEXT NOT NULL, words INTEGER NOT NULL);
 CREATE TABLE blocks (position INTEGER PRIMARY KEY, character INTEGER NOT NULL, text TEXT NOT NULL);
 CREATE TABLE names (
-    name TEXT NOT NULL, is_title INTEGER NOT NULL, work TEXT NOT NULL, PRIMARY KEY (name, is_title, work)
+    name TEXT NOT NULL, form TEXT NOT NULL, work TEXT NOT NULL, PRIMARY KEY (name, form, work)
     ) WITHOUT ROWID;
 CREATE INDEX names_of_work ON names (work);
 CREATE TABLE vectors (position INTEGER PRIMARY KEY, vector BLOB NOT NULL);
 CREATE TABLE files (
-    name TEXT PRIMARY KEY, kind TEXT NOT NULL, first INTEGER NOT NULL, end INTEGER NOT NULL, size INTEGER NOT NULL);
+    name TEXT PRIMARY KEY, kind TEXT NOT NULL, first INTEGER NOT NULL, end INTEGER NOT NULL,
+    checksum INTEGER NOT NULL);
 CREATE TABLE settings (name TEXT PRIMARY KEY, value);
 INSERT INTO settings VALUES ('next_position', 0)
 """
@@ -50,11 +52,22 @@ class Database:
                     f"There is no index at {folder}. Check the path, or make one with `guardrail index add`."
                 )
             self._reader = self._connect("rw")
-        self._check_format()
+        try:
+            self._check_format()
+        except CatalogueError:
+            self.close()
+            raise
 
     def read(self, query: str, *values: Any) -> list[Any]:
-        with self._lock, self.reporting("read"):
-            return self._reader.execute(query, values).fetchall()
+        try:
+            with self._lock:
+                return self._reader.execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._failure("read", error) from error
+
+    def version(self) -> int:
+        """Changes whenever anyone has written."""
+        return int(self.read("PRAGMA data_version")[0][0])
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -62,6 +75,7 @@ class Database:
         with self.reporting("write"), closing(self._connect("rw")) as connection:
             connection.execute("PRAGMA cache_spill = OFF")  # spilling would lock readers out until the commit
             connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("PRAGMA synchronous = EXTRA")  # superseded files go, so a power cut must not undo this
             connection.execute("BEGIN IMMEDIATE")
             try:
                 yield connection
@@ -81,24 +95,25 @@ class Database:
         name = f"{uuid.uuid4().hex}.{kind}"
         self._derived.mkdir(exist_ok=True)
         with self.path_of(name).open("wb") as file:
-            size = file.write(data)
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         if os.name == "posix":  # the file's name must also survive a power cut
             folder = os.open(self._derived, os.O_RDONLY)
             os.fsync(folder)
             os.close(folder)
-        row = name, kind, positions.start, positions.stop, size
+        row = name, kind, positions.start, positions.stop, zlib.crc32(data)
         connection.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row)
 
     def path_of(self, name: str) -> Path:
         return self._derived / Path(name).name
 
-    def is_whole(self, name: str, size: int) -> bool:
-        try:
-            return self.path_of(name).stat().st_size == size
-        except FileNotFoundError:
-            return False
+    def contents(self, name: str, checksum: int) -> bytes | None:
+        """Of a derived file; None if it is missing or damaged."""
+        with self.reporting("read"), suppress(FileNotFoundError):
+            data = self.path_of(name).read_bytes()
+            return data if zlib.crc32(data) == checksum else None
+        return None
 
     def damaged(self, name: str) -> CatalogueError:
         return CatalogueError(
@@ -114,7 +129,10 @@ class Database:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            raise CatalogueError(f"Cannot {verb} the index at {self.folder}: {error}") from error
+            raise self._failure(verb, error) from error
+
+    def _failure(self, verb: str, error: Exception) -> CatalogueError:
+        return CatalogueError(f"Cannot {verb} the index at {self.folder}: {error}")
 
     def _connect(self, mode: str) -> sqlite3.Connection:
         address = f"{(self.folder / FILE_NAME).as_uri()}?mode={mode}"

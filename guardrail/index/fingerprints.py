@@ -3,19 +3,25 @@
 import mmap
 from sqlite3 import Connection
 
+import numpy as np
+
 from guardrail.index import blocks, works
 from guardrail.index.database import Database
-from guardrail.matching.source import LOOK_BACK, FindFree, Source
-from guardrail.matching.table import MOST_POSITIONS, Table, keys
+from guardrail.matching.source import LOOK_BACK, FindFree, RightsMap, Source
+from guardrail.matching.table import MOST_POSITIONS, Table, fingerprints
 from guardrail.text import Words
 from guardrail.text.grams import Hashes
+from guardrail.text.split import Ints
 
 KIND = "fingerprints"
-LISTING = f"SELECT name, first, end, size FROM files WHERE kind = '{KIND}' ORDER BY first"
 
-Fresh = dict[int, list[Hashes]]  # by a work's position: its keys, counted from its own start
+Fresh = dict[int, Hashes]  # by a work's position
 
+_LISTING = f"SELECT name, first, end, checksum FROM files WHERE kind = '{KIND}' ORDER BY first"
+_WORK_AT = f"SELECT position, tokens, {works.COLUMNS} FROM works WHERE position <= ? ORDER BY position DESC LIMIT 1"
 _TINY = 1 << 12  # positions; a file this small is always merged
+_LOOK_AHEAD = 100  # tokens: enough to see that a seed was chance
+_LEAST_LOAD = 4  # entries a bucket; an emptier table is built anew
 
 
 class Fingerprints:
@@ -24,84 +30,94 @@ class Fingerprints:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._open: dict[str, Table] = {}
+        self._rights: tuple[int | None, RightsMap] = None, RightsMap(())
 
     def current(self) -> list[Table]:
-        listing = self.database.read(LISTING)
-        known = self._open
-        try:
-            self._open = tables = {
-                name: known.get(name) or self._map(name, first, size) for name, first, _, size in listing
-            }
-        except FileNotFoundError as error:
-            if self.database.read(LISTING) == listing:
-                raise self.database.damaged(error.filename) from None
-            return self.current()  # a writer superseded it just now
-        return list(tables.values())
+        listing, known = self.database.read(_LISTING), self._open
+        tables = {name: known.get(name) or self._map(name, first) for name, first, _, _ in listing}
+        for name, table in tables.items():
+            if table is None:
+                if self.database.read(_LISTING) == listing:
+                    raise self.database.damaged(name)
+                return self.current()  # a writer superseded it just now
+        self._open = mapped = {name: table for name, table in tables.items() if table}
+        return list(mapped.values())
 
-    def _map(self, name: str, first: int, size: int) -> Table:
-        with self.database.path_of(name).open("rb") as file:
-            if file.seek(0, 2) != size:
-                raise self.database.damaged(name)
-            return Table(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), first)
+    def rights(self) -> RightsMap:
+        (known, rights), version = self._rights, self.database.version()
+        if known != version:
+            rights = RightsMap(self.database.read("SELECT position, rights FROM works ORDER BY position"))
+            self._rights = version, rights
+        return rights
+
+    def close(self) -> None:
+        self._open = {}
+
+    def _map(self, name: str, first: int) -> Table | None:
+        with self.database.reporting("read"):
+            try:
+                with self.database.path_of(name).open("rb") as file:
+                    return Table(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), first)
+            except (FileNotFoundError, ValueError):
+                return None
 
 
 class StoredCollection:
     """The index as one search or one answer sees it."""
 
-    def __init__(self, fingerprints: Fingerprints, find_free: FindFree | None) -> None:
-        self._fingerprints, self._find_free = fingerprints, find_free
-        self.tables = fingerprints.current()
+    def __init__(self, files: Fingerprints, find_free: FindFree | None) -> None:
+        self._files, self._find_free = files, find_free
+        self.tables = files.current()
 
     def open(self, position: int) -> Source | None:
-        database = self._fingerprints.database
-        query = (
-            f"SELECT position, tokens, {works.COLUMNS} FROM works WHERE position <= ? ORDER BY position DESC LIMIT 1"
-        )
-        for start, tokens, *row in database.read(query, position):
-            end = start + tokens
-            if position < end and (block := blocks.block_at(database, start, max(position - LOOK_BACK, start))):
-                first, character = block
-                pieces = blocks.pieces(database, first, end)
-                return Source(
-                    works.from_row(row), range(start, end), pieces, self._find_free, (first - start, character)
-                )
-        self.tables = self._fingerprints.current()  # the work was replaced or removed since they were opened
+        database = self._files.database
+        for start, tokens, *row in database.read(_WORK_AT, position):
+            work, wanted = range(start, start + tokens), range(position - LOOK_BACK, position + _LOOK_AHEAD)
+            if position in work and (found := blocks.read(database, work, wanted)):
+                origin, pieces = found
+                return Source(works.from_row(row), work, pieces, self._find_free, origin)
+        self.tables = self._files.current()  # the work was replaced or removed since they were opened
         return None
 
-
-def build(connection: Connection, positions: range, fresh: Fresh | None = None) -> Table:
-    """From the stored text, except for the works whose keys are at hand."""
-    query = "SELECT position, tokens FROM works WHERE position >= ? AND position < ? ORDER BY position"
-    starts, parts = [], []
-    for position, tokens in connection.execute(query, (positions.start, positions.stop)).fetchall():
-        start = position - positions.start
-        starts.append(start)
-        if fresh and position in fresh:
-            parts += [part + start for part in fresh.pop(position)]
-        else:
-            parts += keys(Words.of(blocks.whole_text(connection, position, tokens)), start)
-    return Table.build(parts, starts, positions.start)
+    def rights_at(self, positions: Ints) -> Ints:
+        return self._files.rights().at(positions)
 
 
-def update(database: Database, connection: Connection, added: range, fresh: Fresh, dropped: list[int]) -> None:
-    """Rebuilds the files that held dropped works, and writes one for the added works and small files before them."""
-    files = connection.execute(LISTING).fetchall()
+def update(database: Database, connection: Connection, added: range, fresh: Fresh, dropped: list[range]) -> None:
+    """Writes one file for the added works and small files before them, and takes dropped works out of the others."""
+    files = connection.execute(_LISTING).fetchall()
     while added and files and _worth_merging(range(*files[-1][1:3]), added):
         name, first, _, _ = files.pop()
         connection.execute("DELETE FROM files WHERE name = ?", (name,))
         added = range(first, added.stop)
-    if added:
-        database.add_file(connection, KIND, added, build(connection, added, fresh).data)
-    for name, first, end, _ in files:
-        if any(first <= position < end for position in dropped):
-            rebuild(database, connection, name, range(first, end))
+    write(database, connection, added, fresh)
+    for name, first, end, checksum in files:
+        if held := [positions for positions in dropped if first <= positions.start < end]:
+            connection.execute("DELETE FROM files WHERE name = ?", (name,))
+            data = database.contents(name, checksum)
+            table = Table(data, first).without(held) if data else None
+            if table and table.entries >= _LEAST_LOAD * table.buckets:
+                database.add_file(connection, KIND, range(first, end), table.data)
+            else:
+                write(database, connection, range(first, end))
 
 
-def rebuild(database: Database, connection: Connection, name: str, positions: range) -> None:
-    connection.execute("DELETE FROM files WHERE name = ?", (name,))
-    query = "SELECT 1 FROM works WHERE position >= ? AND position < ?"
-    if connection.execute(query, (positions.start, positions.stop)).fetchone():
-        database.add_file(connection, KIND, positions, build(connection, positions).data)
+def write(database: Database, connection: Connection, positions: range, fresh: Fresh | None = None) -> None:
+    """A file for the works there, from their stored text unless their fingerprints are at hand."""
+    query = "SELECT position, tokens FROM works WHERE position >= ? AND position < ? ORDER BY position"
+    rows = connection.execute(query, (positions.start, positions.stop)).fetchall()
+    if not rows:
+        return
+    positions = range(rows[0][0], sum(rows[-1]))
+    hashes = np.zeros(len(positions), np.uint64)
+    for position, tokens in rows:
+        if fresh and position in fresh:
+            own = fresh.pop(position)
+        else:
+            own = fingerprints(Words.of(blocks.whole_text(connection, position, tokens)))[:tokens]
+        hashes[position - positions.start :][: len(own)] = own
+    table = Table.build(hashes, [position - positions.start for position, _ in rows])
+    database.add_file(connection, KIND, positions, table.data)
 
 
 def _worth_merging(earlier: range, added: range) -> bool:

@@ -1,34 +1,39 @@
 """Finds the works that a text names."""
 
 import json
-import re
 from collections.abc import Iterator
+from itertools import groupby
 from sqlite3 import Connection
 
-from guardrail.index import cues, works
+from guardrail.index import name_forms, works
+from guardrail.index.cues import Place
 from guardrail.index.database import Database
 from guardrail.text import Words
-from guardrail.types import Mention, Work
+from guardrail.types import Mention, Span, Work
 
 _MOST_WORKS = 20  # for one name, restricted works first
-_SUBTITLE = re.compile(r"[:;(（)）]| [-–—] |, or,? ")
-_ARTICLE = re.compile(r"^(?:the|a|an|der|die|das|le|la|les|el|los|las) ", re.IGNORECASE)
-_CO_AUTHORS = re.compile(r"[,;&]| and ")
-_POSSESSIVE = ("'s", "’s")
-# Spaces sort before "!", so the range holds the name itself and the names that go on from it.
 _STARTED = """
-    SELECT value, EXISTS (SELECT 1 FROM names WHERE name = value) FROM json_each(?)
-    WHERE EXISTS (SELECT 1 FROM names WHERE name >= value AND name < value || '!')"""
+    SELECT value, (SELECT group_concat(form) FROM forms WHERE EXISTS (
+        SELECT 1 FROM names WHERE name = value AND names.form = forms.form))
+    FROM json_each(?) WHERE EXISTS (SELECT 1 FROM names WHERE name >= value AND name < value || char(256))"""
+_FORMS = "WITH forms(form) AS (VALUES ('title'), ('tail'), ('author'), ('surname'))"
 _NAMED = f"""
-    SELECT is_title, {works.COLUMNS} FROM names JOIN works ON id = work WHERE name = ?
+    SELECT {works.COLUMNS} FROM names JOIN works ON id = work WHERE name = ? AND form = ?
     ORDER BY rights != 'restricted' LIMIT {_MOST_WORKS}"""
+
+Candidate = tuple[int, int, bool]  # first token, end, and whether a possessive s follows the name
 
 
 def record(connection: Connection, work: Work) -> None:
-    titles = {form for title in (work.title or "", *work.other_titles) for form in _title_forms(title)}
-    authors = {_key(author) for author in _author_forms(work.author or "")}
-    rows = [(_key(title), True) for title in titles] + [(author, False) for author in authors if " " in author]
-    connection.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", [(*row, work.id) for row in rows if row[0]])
+    titles, author = (work.title or "", *work.other_titles), work.author or ""
+    forms = {
+        "title": {form for title in titles for form in name_forms.titles(title)},
+        "tail": {tail for title in titles for tail in name_forms.tails(title)} - set(titles),
+        "author": set(name_forms.full_names(author)),
+        "surname": set(name_forms.surnames(author)),
+    }
+    rows = [(key, form, work.id) for form, names in forms.items() for name in names if (key := _key(name))]
+    connection.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", rows)
 
 
 def forget(connection: Connection, work: Work) -> None:
@@ -37,65 +42,65 @@ def forget(connection: Connection, work: Work) -> None:
 
 def find(database: Database, text: str) -> list[Mention]:
     words = Words.of(text)
-    tokens = [token.decode("latin-1") for token in words.tokens()]
-    surroundings = cues.Surroundings(text, words, tokens)
     found: dict[str, Mention] = {}
-    for name, places in sorted(_names_in(database, text, words, tokens).items(), key=lambda item: -len(item[0])):
-        for is_title, *row in database.read(_NAMED, name):
-            work = works.from_row(row)
-            for first, end in places:
-                if not is_title or surroundings.is_title(first, end, work):
-                    mention = Mention(work, words.starts[first], words.stops[end - 1], bool(is_title))
-                    if work.id not in found or mention.by_title > found[work.id].by_title:
-                        found[work.id] = mention
-                    break
+    for (name, form), candidates in sorted(_names_in(database, words).items(), key=lambda item: -len(item[0][0])):
+        for mention in _mentions(database, name, form, (Place(text, words, *at) for at in candidates)):
+            if mention.work.id not in found or mention.by_title > found[mention.work.id].by_title:
+                found[mention.work.id] = mention
     return _most_specific(list(found.values()))
 
 
-def _names_in(database: Database, text: str, words: Words, tokens: list[str]) -> dict[str, list[tuple[int, int]]]:
+def _mentions(database: Database, name: str, form: str, places: Iterator[Place]) -> Iterator[Mention]:
+    """The first place at which the name means each of its works."""
+    by_title, waiting = form in ("title", "tail"), None
+    for place in places:
+        if form == "surname" and not place.is_surname():
+            continue
+        if waiting is None:
+            waiting = [works.from_row(row) for row in database.read(_NAMED, name, form)]
+        meant = [work for work in waiting if not by_title or place.is_title(work.author, form == "title")]
+        yield from (Mention(work, place.start, place.stop, by_title) for work in meant)
+        if not (waiting := [work for work in waiting if work not in meant]):
+            return
+
+
+def _names_in(database: Database, words: Words) -> dict[tuple[str, str], list[Candidate]]:
     """Grows every candidate by a word a round, for as long as some name starts that way."""
-    names: dict[str, list[tuple[int, int]]] = {}
-    growing = [("", first, first) for first in range(len(tokens))]
-    while growing:
-        candidates = []
-        for name, first, end in growing:
-            candidates.append((name + tokens[end], first, end + 1))
-            if text.endswith(_POSSESSIVE, 0, words.stops[end]):
-                candidates.append((name + tokens[end][:-1], first, end + 1))
-        started = dict(database.read(_STARTED, json.dumps(list({name for name, _, _ in candidates}))))
-        for name, first, end in candidates:
-            if started.get(name):
-                names.setdefault(name, []).append((first, end))
-        growing = [(name + " ", first, end) for name, first, end in candidates if name in started and end < len(tokens)]
+    letters, bounds = words.letters.decode("latin-1"), words.bounds
+    names: dict[tuple[str, str], list[Candidate]] = {}
+    firsts, length = list(range(len(words))), 1
+    while firsts:
+        spelt = [(letters[bounds[first] : bounds[first + length]], first, False) for first in firsts]
+        spelt += [(name[:-1], first, True) for name, first, _ in spelt if name.endswith("s") and len(name) > 2]
+        started = dict(database.read(_FORMS + _STARTED, json.dumps(list({name for name, _, _ in spelt}))))
+        for name, first, possessive in spelt:
+            for form in started[name].split(",") if started.get(name) else ():
+                names.setdefault((name, form), []).append((first, first + length, possessive))
+        firsts = [
+            at for name, at, possessive in spelt if name in started and not possessive and at + length < len(words)
+        ]
+        length += 1
     return names
 
 
 def _most_specific(mentions: list[Mention]) -> list[Mention]:
-    """Drops a title that is part of a longer one, and an author's other works when one is named."""
+    """Drops a name that is part of a longer title, and an author's other works when one is named."""
     titled = [mention for mention in mentions if mention.by_title]
     authors = {mention.work.author for mention in titled}
-    spans = {(mention.start, mention.end) for mention in titled}
-    kept = [
-        mention
-        for mention in mentions
-        if (mention.by_title or mention.work.author not in authors)
-        and not any(a <= mention.start and mention.end <= b and b - a > mention.end - mention.start for a, b in spans)
-    ]
-    return sorted(kept, key=lambda mention: (not mention.by_title, mention.start))
+    kept: list[Mention] = []
+    reach = 0
+    for (_, end), same in groupby(sorted(mentions, key=lambda mention: (mention.start, -mention.end)), _span):
+        if end > reach:
+            kept += (group := list(same))
+            reach = end if any(mention.by_title for mention in group) else reach
+    kept = [mention for mention in kept if mention.by_title or mention.work.author not in authors]
+    return sorted(kept, key=lambda mention: not mention.by_title)
 
 
-def _title_forms(title: str) -> Iterator[str]:
-    main, *rest = _SUBTITLE.split(title)
-    for form in (title, main, *(part for part in rest if len(part.split()) > 3)):
-        yield form
-        yield form.replace("&", " and ")
-        yield _ARTICLE.sub("", form.strip())
-
-
-def _author_forms(author: str) -> list[str]:
-    surname, _, given = author.partition(",")
-    return [author, *_CO_AUTHORS.split(author), f"{given} {surname}"]
+def _span(mention: Mention) -> Span:
+    return mention.start, mention.end
 
 
 def _key(name: str) -> str:
-    return b" ".join(Words.of(name).tokens()).decode("latin-1")
+    """Letters alone, so that "HG Wells" is "H. G. Wells"."""
+    return Words.of(name).letters.decode("latin-1")

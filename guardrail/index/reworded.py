@@ -2,46 +2,63 @@
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import pairwise
 
-from guardrail.encoder import Encoder
+import numpy as np
+
 from guardrail.index.embedding import CHUNK_TOKENS
-from guardrail.index.vectors import VectorSearch
+from guardrail.index.nearest import Nearest
 from guardrail.matching.source import Collection, Source
 from guardrail.text import Words
+from guardrail.text.words import view
 from guardrail.types import Match
 
 _CANDIDATES = 16
 _WINDOW = 48  # tokens; shorter than a chunk, so that some window lies mostly within one
 _MARGIN = 32  # tokens aligned on each side of a window
+_BATCH = 256  # windows
 _LEAST_SHARED_WORDS = 16
+_LEAST_SHARED_PAIRS = 5  # of neighbouring words; fewer are not worth aligning
+_LEAST_NEW_TOKENS = 8  # that exact matching has not found
+
+Run = tuple[int, int, int]  # first token in the text, first token in the source, length
 
 
-def find(text: str, words: Words, encoder: Encoder, search: VectorSearch, collection: Collection) -> Iterator[Match]:
+def find(text: str, words: Words, exact: list[Match], nearest: Nearest, collection: Collection) -> Iterator[Match]:
     if words.count < _LEAST_SHARED_WORDS:
         return
     last = max(len(words) - _WINDOW, 0)
-    windows = [(first, min(first + _WINDOW, len(words))) for first in [*range(0, last, _WINDOW // 2), last]]
-    queries = encoder.encode([text[words.starts[first] : words.stops[end - 1]] for first, end in windows])
-    for (first, end), hits in zip(windows, search.nearest(queries, _CANDIDATES), strict=True):
-        tokens = range(max(first - _MARGIN, 0), min(end + _MARGIN, len(words)))
-        for position, _ in hits:
-            if (source := collection.open(position)) and (match := _confirm(words, tokens, source, position)):
-                yield match
+    windows = [range(first, min(first + _WINDOW, len(words))) for first in [*range(0, last, _WINDOW // 2), last]]
+    for start in range(0, len(windows), _BATCH):
+        batch = windows[start : start + _BATCH]
+        found = nearest.to([text[words.starts[window[0]] : words.stops[window[-1]]] for window in batch], _CANDIDATES)
+        for window, positions in zip(batch, found, strict=True):
+            around = range(max(window.start - _MARGIN, 0), min(window.stop + _MARGIN, len(words)))
+            tokens = [words.token(at) for at in around]
+            for position in positions:
+                source = collection.open(position)
+                if source and (runs := _align(tokens, source, source.token_at(position))):
+                    (first, source_first, _), (last_run, source_last, size) = runs[0], runs[-1]
+                    span = around.start + first, around.start + last_run + size
+                    match = source.match(words, *span, source_first, source_last + size, reworded=True)
+                    if _is_new(match, exact, view(words.starts)[slice(*span)]):
+                        yield match
 
 
-def _confirm(words: Words, tokens: range, source: Source, position: int) -> Match | None:
-    at = source.token_at(position)
+def _align(tokens: list[bytes], source: Source, at: int) -> list[Run]:
+    """The runs that the tokens share with the source around its token `at`, if they are enough."""
     source.reach(at + 2 * CHUNK_TOKENS)
-    theirs = range(max(at - CHUNK_TOKENS, 0), min(at + 2 * CHUNK_TOKENS, len(source.words)))
-    matcher = SequenceMatcher(None, [*map(words.token, tokens)], [*map(source.words.token, theirs)], autojunk=False)
-    runs = _densest([(tokens.start + a, theirs.start + b, size) for a, b, size in matcher.get_matching_blocks()[:-1]])
-    if sum(source.counted[b + size] - source.counted[b] for _, b, size in runs) < 2 * _LEAST_SHARED_WORDS:
-        return None
-    (first, source_first, _), (last, source_last, size) = runs[0], runs[-1]
-    return source.match(words, first, last + size, source_first, source_last + size, reworded=True)
+    first = max(at - CHUNK_TOKENS, 0)
+    theirs = [source.words.token(token) for token in range(first, min(at + 2 * CHUNK_TOKENS, len(source.words)))]
+    if len(set(pairwise(tokens)).intersection(pairwise(theirs))) < _LEAST_SHARED_PAIRS:
+        return []
+    shared = SequenceMatcher(None, tokens, theirs, autojunk=False).get_matching_blocks()[:-1]
+    runs = _densest([(a, first + b, size) for a, b, size in shared])
+    halves = sum(source.counted[b + size] - source.counted[b] for _, b, size in runs)
+    return runs if halves >= 2 * _LEAST_SHARED_WORDS else []
 
 
-def _densest(runs: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
+def _densest(runs: list[Run]) -> list[Run]:
     """The consecutive runs in which shared words most outnumber the words between them."""
     best, best_score, start, score = runs[:0], 0, 0, 0
     for number, (a, b, size) in enumerate(runs):
@@ -54,3 +71,11 @@ def _densest(runs: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
         if score > best_score:
             best, best_score = runs[start : number + 1], score
     return best
+
+
+def _is_new(match: Match, exact: list[Match], starts: np.ndarray) -> bool:
+    new = np.ones(len(starts), bool)
+    for other in exact:
+        if other.start < match.end and other.end > match.start and other.work.id == match.work.id:
+            new &= (starts < other.start) | (starts >= other.end)
+    return bool(new.sum() >= _LEAST_NEW_TOKENS)

@@ -1,7 +1,6 @@
 """Vectors of short chunks. They live in SQLite; once there are many, a FAISS IVF file is derived from them."""
 
 import math
-import threading
 from collections.abc import Callable, Iterator
 from sqlite3 import Connection
 from typing import Any
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from guardrail.index.database import Database
 
 KIND = "faiss"
-LISTING = f"SELECT name, end, size FROM files WHERE kind = '{KIND}'"
+LISTING = f"SELECT name, end, checksum FROM files WHERE kind = '{KIND}'"
 MOST_EXACT = 50_000  # vectors searched one by one; past this they move into the IVF file
 
 Vectors = NDArray[np.float32]
@@ -20,39 +19,6 @@ Vectors = NDArray[np.float32]
 _PROBED_LISTS = 64
 _SAMPLES_A_LIST = 40
 _PAGE = 1 << 15
-
-
-class VectorSearch:
-    """The IVF file, if there is one, and exact search over the vectors that are newer."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._lock = threading.Lock()
-        self._state: Any = None
-        self._parts: list[Any] = []
-
-    def nearest(self, queries: Vectors, count: int) -> list[list[tuple[int, float]]]:
-        """For each query, the positions and similarities of the closest chunks."""
-        found: list[list[tuple[int, float]]] = [[] for _ in queries]
-        for part in self._current():
-            for row, scores, positions in zip(found, *part.search(queries, count), strict=True):
-                row += [hit for hit in zip(positions.tolist(), scores.tolist(), strict=True) if hit[0] >= 0]
-        return [sorted(row, key=lambda hit: -hit[1])[:count] for row in found]
-
-    def _current(self) -> list[Any]:
-        import faiss
-
-        with self._lock:
-            read = self._database.read
-            state = read("SELECT name FROM files"), read("SELECT max(position) FROM vectors"), encoder_name(read)
-            if state != self._state:
-                files = read(LISTING)
-                parts = [_read_file(self._database, name, size) for name, _, size in files]
-                for positions, vectors in _pages(read, files[0][1] if files else 0):
-                    parts.append(faiss.IndexIDMap(faiss.IndexFlatIP(vectors.shape[1])))
-                    parts[-1].add_with_ids(vectors, positions)
-                self._state, self._parts = state, parts
-            return self._parts
 
 
 def encoder_name(read: Callable[..., list[Any]]) -> str | None:
@@ -72,25 +38,24 @@ def cluster_if_large(database: Database, connection: Connection) -> None:
     [(count, last)] = read("SELECT count(*), max(position) FROM vectors")
     lists = max(int(min(math.sqrt(count), count / _SAMPLES_A_LIST)), 1)
     every = count // (lists * _SAMPLES_A_LIST) or 1
-    sample = np.concatenate([vectors[::every].copy() for _, vectors in _pages(read, 0)])
+    sample = np.concatenate([vectors[::every].copy() for _, vectors in pages(read, 0)])
     clustered = faiss.index_factory(sample.shape[1], f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
     clustered.train(sample)
-    for positions, vectors in _pages(read, 0):
+    for positions, vectors in pages(read, 0):
         clustered.add_with_ids(vectors, positions)
     _write_file(database, connection, clustered, last + 1)
 
 
-def forget(database: Database, connection: Connection, dropped: list[range]) -> None:
-    for name, end, size in connection.execute(LISTING).fetchall():
-        if held := [positions for positions in dropped if positions.start < end]:
-            import faiss
-
-            clustered = _read_file(database, name, size)
-            clustered.remove_ids(faiss.IDSelectorBatch(np.concatenate([np.arange(r.start, r.stop) for r in held])))
+def forget(database: Database, connection: Connection, positions: list[int]) -> None:
+    """Takes the vectors at those positions out of the IVF file."""
+    for name, end, checksum in connection.execute(LISTING).fetchall():
+        if held := [position for position in positions if position < end]:
+            clustered = read_file(database, name, checksum)
+            clustered.remove_ids(np.array(held, np.int64))
             _write_file(database, connection, clustered, end)
 
 
-def _pages(read: Callable[..., list[Any]], first: int) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
+def pages(read: Callable[..., list[Any]], first: int) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
     query = f"SELECT position, vector FROM vectors WHERE position >= ? ORDER BY position LIMIT {_PAGE}"
     while rows := read(query, first):
         positions, blobs = zip(*rows, strict=True)
@@ -98,12 +63,13 @@ def _pages(read: Callable[..., list[Any]], first: int) -> Iterator[tuple[NDArray
         first = positions[-1] + 1
 
 
-def _read_file(database: Database, name: str, size: int) -> Any:
+def read_file(database: Database, name: str, checksum: int) -> Any:
     import faiss
 
-    if not database.is_whole(name, size):
+    data = database.contents(name, checksum)
+    if data is None:
         raise database.damaged(name)
-    clustered: Any = faiss.read_index(str(database.path_of(name)))
+    clustered: Any = faiss.deserialize_index(np.frombuffer(data, np.uint8))
     clustered.nprobe = _PROBED_LISTS
     return clustered
 

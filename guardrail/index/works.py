@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import Any
 
@@ -25,11 +26,13 @@ def from_row(row: Any) -> Work:
 
 def to_row(work: Work) -> list[Any]:
     values = {name: getattr(work, name) for name in _NAMES}
-    values.update(other_titles=json.dumps(work.other_titles), metadata=json.dumps(dict(work.metadata), default=str))
+    values.update(other_titles=json.dumps(work.other_titles), metadata=json.dumps(work.metadata))
     return list(values.values())
 
 
 def checked_text(entry: Entry) -> str:
+    if not isinstance(entry, Entry):
+        raise InputError(f"Each entry must be an Entry(text, title), not {type(entry).__name__}.")
     if not isinstance(entry.text, str):
         raise InputError(f"The text of {entry.title!r} must be a string, not {type(entry.text).__name__}.")
     if len(entry.text) > MOST_CHARACTERS:
@@ -43,11 +46,11 @@ def digest(text: str) -> str:
 
 def identify(entry: Entry, text_digest: str) -> str:
     """Without a source the text is part of the identity, so that two works with one title never replace each other."""
-    return digest(entry.source or f"{entry.title}\n{entry.author}\n{text_digest}")[:16]
+    return digest(str(entry.source or f"{entry.title}\n{entry.author}\n{text_digest}"))[:16]
 
 
 def described(work: Work, entry: Entry) -> Work:
-    """What the entry leaves out stays as it was, so that adding a file again undoes no correction."""
+    """What the entry leaves out stays as it was, so that adding a file again does not undo a change of rights."""
     given = {name: value for name in (*EDITABLE, "source") if (value := getattr(entry, name))}
     return edited(work, given)
 
@@ -56,16 +59,23 @@ def edited(work: Work, changes: dict[str, Any]) -> Work:
     work = replace(work, **changes)
     if not isinstance(work.title, str) or not work.title.strip():
         raise InputError("A work needs a title.")
-    titles = (work.other_titles,) if isinstance(work.other_titles, str) else tuple(work.other_titles)
+    others = work.other_titles or ()
+    titles = tuple(others) if isinstance(others, Iterable) and not isinstance(others, str) else (others,)
     for value in (work.title, work.author, work.holder, work.url, work.source, *titles):
-        if value is not None and (not isinstance(value, str) or value != value.encode(errors="replace").decode()):
+        if value is not None and not _is_text(value):
             raise InputError(f"{value!r}, in the description of {work.title!r}, is not valid text.")
     check_choice("rights", work.rights, RIGHTS)
     check_choice("kind", work.kind, KINDS)
-    return replace(work, other_titles=titles)
+    try:
+        metadata = json.loads(json.dumps(dict(work.metadata or {}), default=str))  # as it will be read back
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"The metadata of {work.title!r} must be a mapping that JSON can hold: {error}") from error
+    return replace(work, other_titles=titles, metadata=metadata)
 
 
 def look_up(database: Database, name: str) -> Work:
+    if not _is_text(name) or "\0" in name:
+        raise InputError(f"{name!r} is not a work, nor the id, file or title of one.")
     for column, value in (
         ("id", name),
         ("source", name),
@@ -79,3 +89,7 @@ def look_up(database: Database, name: str) -> Work:
         if found:
             return found[0]
     raise InputError(f"The index has no work with the id, file or title {name!r}.")
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and value == value.encode(errors="replace").decode()

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from guardrail.errors import InputError
 from guardrail.index import blocks, fingerprints, names, vectors, works
 from guardrail.index.database import Database
-from guardrail.matching.table import MOST_POSITIONS, keys
+from guardrail.matching.table import MOST_POSITIONS
+from guardrail.matching.table import fingerprints as fingerprints_of
 from guardrail.text import Words
 from guardrail.types import Entry, Work
 
@@ -25,6 +26,7 @@ class Writer:
         self._next = self._first
         self._fresh: fingerprints.Fresh = {}
         self._dropped: list[range] = []
+        self._dropped_vectors: list[int] = []
 
     def fill(
         self, entries: Iterator[Entry], results: list[Added], on_error: Callable[[InputError], None] | None
@@ -52,7 +54,8 @@ class Writer:
             return Added(work, "updated" if self.describe(old, work) else "unchanged")
         words = Words.of(text)
         if not 0 < len(words) <= MOST_POSITIONS:
-            raise InputError(f"{entry.source or entry.title}: a work must have 1 to {MOST_POSITIONS:,} words.")
+            problem = f"is over the limit of {MOST_POSITIONS:,} words for one work" if len(words) else "has no words"
+            raise InputError(f"{entry.source or entry.title} {problem}.")
         if self._next + len(words) - self._first > MOST_POSITIONS:
             return None
         if old:
@@ -73,15 +76,17 @@ class Writer:
     def remove(self, work: Work) -> None:
         execute = self._connection.execute
         for position, tokens in execute("SELECT position, tokens FROM works WHERE id = ?", (work.id,)).fetchall():
+            within, bounds = "WHERE position >= ? AND position < ?", (position, position + tokens)
+            self._dropped_vectors += [at for (at,) in execute(f"SELECT position FROM vectors {within}", bounds)]
             for table in ("works", "blocks", "vectors"):
-                execute(f"DELETE FROM {table} WHERE position >= ? AND position < ?", (position, position + tokens))
+                execute(f"DELETE FROM {table} {within}", bounds)
             self._dropped.append(range(position, position + tokens))
         names.forget(self._connection, work)
 
     def finish(self) -> None:
-        added, dropped = range(self._first, self._next), [positions.start for positions in self._dropped]
-        fingerprints.update(self._database, self._connection, added, self._fresh, dropped)
-        vectors.forget(self._database, self._connection, self._dropped)
+        added = range(self._first, self._next)
+        fingerprints.update(self._database, self._connection, added, self._fresh, self._dropped)
+        vectors.forget(self._database, self._connection, self._dropped_vectors)
         if added:
             self._connection.execute("UPDATE settings SET value = ? WHERE name = 'next_position'", (self._next,))
 
@@ -96,7 +101,7 @@ class Writer:
         )
         self._connection.executemany("INSERT INTO blocks VALUES (?, ?, ?)", blocks.cut(text, words, self._next))
         names.record(self._connection, work)
-        self._fresh[self._next] = list(keys(words, 0))
+        self._fresh[self._next] = fingerprints_of(words)
         self._next += len(words)
 
 

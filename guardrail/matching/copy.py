@@ -1,11 +1,14 @@
 """One copy of one work, from where it began to where it has got."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from guardrail.matching.follow import Follower
 from guardrail.matching.source import LOOK_BACK, Source
 from guardrail.text.words import Words
+
+_LOOK_BACK_IN_TEXT = 4 * LOOK_BACK  # its tokens may be single letters
 
 
 class Step(NamedTuple):
@@ -23,7 +26,7 @@ class Copy:
         """The text's tokens before `end` are known to equal a seed of the source before `source_end`."""
         self.text, self.source, self.collection = text, source, collection
         self.recognised = end
-        mirror = text.mirrored(max(end - LOOK_BACK, 0), end)
+        mirror = text.mirrored(max(end - _LOOK_BACK_IN_TEXT, 0), end)
         source_mirror = source.words.mirrored(max(source_end - LOOK_BACK, 0), source_end)
         backwards = Follower(mirror, 0, source_mirror, 0, lambda tokens: None)
         backwards.advance()
@@ -43,10 +46,9 @@ class Copy:
 
     def covered_until(self, token: int) -> int:
         """Where the stretch that held `token` as it arrived ends, or 0."""
-        for stretch in reversed(self.follower.stretches):
-            if stretch.confirmed - 1 <= token:
-                return stretch.end if token < stretch.end else 0
-        return 0
+        stretches = self.follower.stretches
+        known = bisect_right(stretches, token + 1, key=lambda stretch: stretch.confirmed)
+        return stretches[known - 1].end if known and token < stretches[known - 1].end else 0
 
     def new_steps(self) -> Iterator[Step]:
         """Word by word. The first step brings in all the words up to the one by which the copy was recognised."""

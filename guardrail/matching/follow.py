@@ -11,10 +11,11 @@ from guardrail.text.words import Words
 
 _GAP_HALVES = 8  # a copy survives four differing words...
 _CONFIRM_HALVES = 6  # ...if three then agree
+_WIDE_GAP_HALVES = 20  # changes close together, with a word or two of the source between them
+_DRIFT_HALVES = 4  # how much longer than the text's gap a wide gap in the source may be
 _SPELT_GAP_LETTERS = 12
 _MOST_GAP_LETTERS = 80
-_AHEAD = 256  # source tokens at hand for each step; never fewer than the letters compared
-_STEP = 256
+_STEP = 96  # letters compared at once, and source tokens at hand for them
 
 
 @dataclass(slots=True)
@@ -34,7 +35,7 @@ class Follower:
         self.stretches = [Stretch(at, at, source_at, at)]
         self.alive = True
         self.undecided = at  # the first token that more text could add to the copy
-        self._resumptions: list[tuple[bytes, int]] | None = None
+        self._resumptions: list[tuple[bytearray, int, int]] | None = None
 
     def advance(self) -> None:
         while self.alive and (self._resumptions is not None or self._agree()) and self._resume():
@@ -45,7 +46,7 @@ class Follower:
         text, source = self._text, self._source
         start, source_start, length = text.bounds[self.at], source.bounds[self.source_at], 0
         while True:
-            self._reach(bisect_left(source.bounds, source_start + length, self.source_at) + _AHEAD)
+            self._reach(bisect_left(source.bounds, source_start + length, self.source_at) + _STEP)
             mine = text.letters[start + length : start + length + _STEP]
             equal = _equal_length(mine, source.letters[source_start + length : source_start + length + len(mine)])
             length += equal
@@ -71,12 +72,15 @@ class Follower:
         if self._resumptions is None:
             self._resumptions = self._ways_to_resume()
         first = self.undecided
-        while _within_gap(text, self.at, first):
+        while self._may_resume_at(first):
             self.undecided = first
-            rest = bytes(text.letters[text.bounds[first] : text.bounds[first] + _STEP])
+            rest = text.letters[text.bounds[first] : text.bounds[first] + _STEP]
             if not rest:
                 return False
-            for letters, source_first in self._resumptions:
+            gap = text.halves[first] - text.halves[self.at]
+            for letters, source_first, least_gap in self._resumptions:
+                if gap < least_gap:
+                    break
                 if rest.startswith(letters):
                     end = bisect_left(text.bounds, text.bounds[first] + len(letters), first)
                     if text.bounds[end] == text.bounds[first] + len(letters):
@@ -89,20 +93,36 @@ class Follower:
         self.alive = False
         return False
 
-    def _ways_to_resume(self) -> list[tuple[bytes, int]]:
-        source, ways, first = self._source, [], self.source_at
-        while first < len(source) and _within_gap(source, self.source_at, first):
-            end = bisect_left(source.halves, source.halves[first] + _CONFIRM_HALVES, first)
-            if end <= len(source) and source.bounds[end] - source.bounds[first] <= _STEP:
-                ways.append((bytes(source.letters[source.bounds[first] : source.bounds[end]]), first))
-            first += 1
+    def _may_resume_at(self, first: int) -> bool:
+        text, source = self._text, self._source
+        if _within(text, self.at, first, _GAP_HALVES):
+            return True
+        if not _within(text, self.at, first, _WIDE_GAP_HALVES):
+            return False
+        nearby = {source.token(at) for _, at, _ in self._resumptions or ()}
+        foreign = [at for at in range(self.at, first) if text.token(at) not in nearby]
+        return sum(text.halves[at + 1] - text.halves[at] for at in foreign) <= _GAP_HALVES
+
+    def _ways_to_resume(self) -> list[tuple[bytearray, int, int]]:
+        """The letters that confirm each, its source token, and how wide a gap in the text it needs."""
+        source, at, ways = self._source, self.source_at, []
+        self._reach(at + _STEP)
+        bounds, halves, limit = source.bounds, source.halves, min(at + _STEP, len(source)) + 1
+        for first in range(at, limit):
+            gap, letters = halves[first] - halves[at], bounds[first] - bounds[at]
+            end = bisect_left(halves, halves[first] + _CONFIRM_HALVES, first, limit)
+            if gap > _WIDE_GAP_HALVES or letters > _MOST_GAP_LETTERS or end == limit:
+                break
+            if bounds[end] - bounds[first] <= _STEP:
+                least_gap = 0 if gap <= _GAP_HALVES or letters <= _SPELT_GAP_LETTERS else gap - _DRIFT_HALVES
+                ways.append((source.letters[bounds[first] : bounds[end]], first, least_gap))
         return ways
 
 
-def _within_gap(words: Words, first: int, end: int) -> bool:
+def _within(words: Words, first: int, end: int, halves: int) -> bool:
     letters = words.bounds[end] - words.bounds[first]
     return letters <= _SPELT_GAP_LETTERS or (
-        letters <= _MOST_GAP_LETTERS and words.halves[end] - words.halves[first] <= _GAP_HALVES
+        letters <= _MOST_GAP_LETTERS and words.halves[end] - words.halves[first] <= halves
     )
 
 

@@ -17,30 +17,36 @@ _BEYOND_STOCK = 25  # ...unless it is this long
 
 def find_matches(text: Words, collection: Collection) -> list[Match]:
     """Copies too long to be chance, in order. A short one counts if it makes up much of the text."""
-    copies = [copy for copy in Aligner(text, [collection]).update() if copy.words >= SEED_WORDS]
-    works_at: dict[int, set[str]] = {}
-    for copy in copies:
-        works_at.setdefault(copy.recognised, set()).add(copy.source.work.id)
-    shortest = min(_BEYOND_CHANCE, _SHORT_TEXT_SHARE * text.count)
-    return merge(
-        copy.source.match(text, copy.first, copy.end, copy.source_first, copy.follower.source_at)
-        for copy in copies
-        if copy.words >= (_BEYOND_STOCK if len(works_at[copy.recognised]) >= _STOCK_WORKS else shortest)
-    )
+    shortest = max(min(_BEYOND_CHANCE, _SHORT_TEXT_SHARE * text.count), SEED_WORDS)
+    matches = []
+    for copies in Aligner(text, [collection]).batches():
+        works_at: dict[int, set[str]] = {}
+        for copy in copies:
+            works_at.setdefault(copy.recognised, set()).add(copy.source.work.id)
+        for copy in copies:
+            least = _BEYOND_STOCK if len(works_at[copy.recognised]) >= _STOCK_WORKS else shortest
+            source, first, end = copy.source, copy.source_first, copy.follower.source_at
+            if source.words.halves[end] - source.words.halves[first] >= 2 * least and copy.words >= least:
+                matches.append(source.match(text, copy.first, copy.end, first, end))
+    return merge(matches)
 
 
 def merge(matches: Iterable[Match]) -> list[Match]:
-    """Joins overlapping matches of one work."""
+    """Joins matches that overlap both in the text and in their work, and drops one that lies within another."""
     merged: list[Match] = []
     latest: dict[str, int] = {}
     for match in sorted(matches, key=lambda match: (match.start, -match.end)):
         at = latest.get(match.work.id)
-        if at is None or match.start >= merged[at].end:
+        last = None if at is None else merged[at]
+        if last and match.end <= last.end:
+            continue
+        if at is not None and last and match.start < last.end and match.work_start < last.work_end < match.work_end:
+            words = last.words + round(match.words * (match.end - last.end) / (match.end - match.start))
+            reworded = last.reworded or match.reworded
+            merged[at] = replace(last, end=match.end, words=words, work_end=match.work_end, reworded=reworded)
+        else:
             latest[match.work.id] = len(merged)
             merged.append(match)
-        elif match.end > merged[at].end:
-            added = round(match.words * (match.end - merged[at].end) / (match.end - match.start))
-            merged[at] = replace(merged[at], end=match.end, words=merged[at].words + added, work_end=match.work_end)
     return merged
 
 

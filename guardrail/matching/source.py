@@ -2,18 +2,19 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
 
-from guardrail.matching.table import Table, keys
+from guardrail.errors import InputError
+from guardrail.matching.table import MOST_POSITIONS, Table, fingerprints
 from guardrail.text.commonplace import commonplace
-from guardrail.text.grams import Hashes
+from guardrail.text.split import Ints
 from guardrail.text.words import Words, view
-from guardrail.types import Match, Span, Work
+from guardrail.types import RIGHTS, Match, Span, Work
 
-LOOK_BACK = 128  # tokens that a copy is followed backwards from where it was recognised
+LOOK_BACK = 96  # tokens of a work that a copy is followed backwards from where it was recognised
 
 FindFree = Callable[[str], Sequence[Span]]
 
@@ -30,14 +31,24 @@ class Source:
         self.positions = positions  # of the whole work
         self.first_token, self.first_char = origin  # of `words`, within the work
         self.words = Words()
-        self.counted = array("q", [0])  # like `words.halves`, without what belongs to nobody
         self._pieces = pieces
         self._find_free = find_free
+        self._counted = array("q", [0])
+        self._uncounted: list[tuple[str, int, int]] = []  # pieces, with the token and character where each ends
         self._tail = ""
 
+    @property
+    def counted(self) -> "array[int]":
+        """Like `words.halves`, without what belongs to nobody. Most seeds are chance, and never need it."""
+        while self._uncounted:
+            self._count(*self._uncounted.pop(0))
+        return self._counted
+
     def reach(self, tokens: int) -> None:
-        while len(self.words) < tokens and (piece := next(self._pieces, None)) is not None:
-            self._read(piece)
+        words = self.words
+        while len(words) < tokens and (piece := next(self._pieces, None)) is not None:
+            words.read(piece)
+            self._uncounted.append((piece, len(words), words.size))
 
     def token_at(self, position: int) -> int:
         return position - self.positions.start - self.first_token
@@ -48,21 +59,19 @@ class Source:
         start, stop = self.first_char + self.words.starts[own_first], self.first_char + self.words.stops[own_end - 1]
         return Match(self.work, text.starts[first], text.stops[end - 1], words, start, stop, reworded)
 
-    def _read(self, piece: str) -> None:
-        words, known = self.words, len(self.words)
-        words.read(piece)
-        if len(words) == known:
+    def _count(self, piece: str, end: int, size: int) -> None:
+        words, known, text = self.words, len(self._counted) - 1, self._tail + piece
+        self._tail = text
+        if end == known:
             return
-        first = max(known - _OVERLAP, 0)
-        free = commonplace(words, first, len(words))
-        if self._find_free:
-            text = self._tail + piece
-            self._tail = text[-8 * _OVERLAP :]
-            for span in self._find_free(text):
-                start, stop = view(words.starts)[first:].searchsorted(np.add(span, words.size - len(text)))
-                free[start:stop] = True
-        weights = np.diff(view(words.halves)[known:]) * ~free[known - first :]
-        self.counted.frombytes((weights.cumsum() + self.counted[-1]).tobytes())
+        first, offset = max(known - _OVERLAP, 0), size - len(text)
+        starts = view(words.starts)[first:end] - offset
+        free = commonplace(words, first, end, text, starts)
+        for span in self._find_free(text) if self._find_free else ():
+            free[slice(*starts.searchsorted(span))] = True
+        weights = np.diff(view(words.halves)[known : end + 1]) * ~free[known - first :]
+        self._counted.frombytes((weights.cumsum() + self._counted[-1]).tobytes())
+        self._tail = text[words.starts[max(end - _OVERLAP, 0)] - offset :]
 
 
 class Collection(Protocol):
@@ -74,6 +83,19 @@ class Collection(Protocol):
     def open(self, position: int) -> Source | None:
         """The work at that position, from `LOOK_BACK` tokens before it or earlier."""
 
+    def rights_at(self, positions: Ints) -> Ints:
+        """For each position, where its work's rights stand in `RIGHTS`."""
+
+
+class RightsMap:
+    def __init__(self, works: Iterable[tuple[int, str]]) -> None:
+        """From each work's first position and rights, in order."""
+        rows = [(0, 0), *((start, RIGHTS.index(rights) if rights in RIGHTS else 0) for start, rights in works)]
+        self._starts, self._rights = np.array(rows, np.int64).T.copy()
+
+    def at(self, positions: Ints) -> Ints:
+        return np.asarray(self._rights.take(self._starts.searchsorted(positions, "right") - 1))
+
 
 class TextCollection:
     """Texts held in memory, such as one request's retrieved passages."""
@@ -82,12 +104,14 @@ class TextCollection:
         self._texts, self._find_free = texts, find_free
         self._sources: dict[int, Source] = {}
         self._starts = [0]
-        parts: list[Hashes] = []
+        hashes = [np.empty(0, np.uint64)]
         for _, text in texts:
-            words = Words.of(text)
-            parts += keys(words, self._starts[-1])
-            self._starts.append(self._starts[-1] + len(words))
-        self.tables = [Table.build(parts, self._starts)]
+            hashes.append(fingerprints(Words.of(text)))
+            self._starts.append(self._starts[-1] + len(hashes[-1]))
+            if self._starts[-1] > MOST_POSITIONS:
+                raise InputError(f"The texts of one request are over the limit of {MOST_POSITIONS:,} words.")
+        self.tables = [Table.build(np.concatenate(hashes), self._starts)]
+        self._rights = RightsMap(zip(self._starts, (work.rights for work, _ in texts), strict=False))
 
     def open(self, position: int) -> Source:
         number = bisect_right(self._starts, position) - 1
@@ -96,3 +120,6 @@ class TextCollection:
             positions = range(*self._starts[number : number + 2])
             self._sources[number] = Source(work, positions, iter([text]), self._find_free)
         return self._sources[number]
+
+    def rights_at(self, positions: Ints) -> Ints:
+        return self._rights.at(positions)

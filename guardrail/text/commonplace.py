@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from guardrail.text.grams import SEED_WORDS, Hashes, grams, span_hashes
+from guardrail.text.split import Ints
 from guardrail.text.words import Words, view
 
 LICENCE_GRAMS = Path(__file__).with_name("licence_grams.npy")
@@ -30,17 +31,15 @@ _LISTED = """
     septiembre octubre noviembre diciembre lunes martes miércoles jueves viernes sábado domingo
     〇一二三四五六七八九十百千月
 """
-_NOT_DIGIT = np.ones(256, np.uint8)
-_NOT_DIGIT[list(Words.of("0123456789").letters)] = 0
 _LICENCE_RUN = 6  # grams in a row, so twelve words: a stock phrase that a licence happens to use is not enough
 
 
-def commonplace(words: Words, first: int, end: int) -> Flags:
-    """For each token in `first:end`, whether it lies in such a run."""
-    bounds = view(words.bounds)[first : end + 1]
-    hashes = span_hashes(words, bounds[:-1], bounds[1:])
+def commonplace(words: Words, first: int, end: int, text: str, starts: Ints) -> Flags:
+    """For each token in `first:end`, whether it lies in such a run. They stand at `starts` in `text`."""
+    hashes = _token_hashes(words, first, end)
     whole = np.diff(view(words.halves)[first : end + 1]) > 0
-    listed = (_among(hashes, _listed_hashes()) | _are_numbers(words, bounds)) & whole
+    initials = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1").take(starts)
+    listed = (_among(hashes, _listed_hashes()) | np.strings.isdigit(initials)) & whole
     repeated = np.zeros(end - first, bool)
     repeated[2:] = (hashes[2:] == hashes[1:-1]) | (hashes[2:] == hashes[:-2])
     tokens, gram_hashes = grams(words, first, end)
@@ -53,9 +52,9 @@ def shorten(hashes: Hashes) -> NDArray[np.uint32]:
     return (hashes >> np.uint64(32)).astype(np.uint32)
 
 
-def _are_numbers(words: Words, bounds: NDArray[np.int64]) -> Flags:
-    letters = np.frombuffer(words.letters[bounds[0] : bounds[-1]], np.uint8)
-    return np.asarray(np.maximum.reduceat(_NOT_DIGIT.take(letters), bounds[:-1] - bounds[0]) == 0)
+def _token_hashes(words: Words, first: int, end: int) -> Hashes:
+    tokens = np.arange(first, end)
+    return span_hashes(words, tokens, tokens)
 
 
 def _among(values: NDArray[np.unsignedinteger], known: NDArray[np.unsignedinteger]) -> Flags:
@@ -65,10 +64,10 @@ def _among(values: NDArray[np.unsignedinteger], known: NDArray[np.unsignedintege
 def _runs(flags: Flags, length: int, lead: int) -> Flags:
     """Keeps runs of at least `length` flags, with the `lead` places before each."""
     kept = np.zeros(len(flags), bool)
-    marks = flags.tobytes()
+    marks = flags.tobytes() + b"\0"
     start = marks.find(b"\1" * length)
     while start >= 0:
-        stop = (marks + b"\0").index(b"\0", start)
+        stop = marks.index(b"\0", start)
         kept[max(start - lead, 0) : stop] = True
         start = marks.find(b"\1" * length, stop)
     return kept
@@ -77,7 +76,7 @@ def _runs(flags: Flags, length: int, lead: int) -> Flags:
 @cache
 def _listed_hashes() -> Hashes:
     words = Words.of(_LISTED)
-    return np.unique(span_hashes(words, view(words.bounds)[:-1], view(words.bounds)[1:]))
+    return np.sort(_token_hashes(words, 0, len(words)))
 
 
 @cache

@@ -13,34 +13,40 @@ HIDDEN = 5  # neither part of a word nor a break in it
 
 MOST_BYTES = 4
 
-# Apostrophes, emphasis marks, and letters that print as nothing.
-_HIDDEN = frozenset("'’‘ʼʹ`´′*_~\u0640\u115f\u1160\u3164\uffa0")
-_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "YI ")
+# Apostrophes, emphasis marks, letters that print as nothing, and code points reserved for more that do.
+_HIDDEN = re.compile("['’‘ʼʹ`´′*_~\u0640\u115f\u1160\u2065\u3164\uffa0\ufff0-\ufff8\U000e0000-\U000e0fff]")
+_IDEOGRAPHIC_PLANES = range(0x20000, 0x40000)  # each Python release knows more of them
+_UNSPACED_SCRIPTS = (
+    *("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "BOPOMOFO", "YI ", "TIBETAN"),
+    *("THAI", "LAO", "KHMER", "MYANMAR", "TAI ", "NEW TAI", "JAVANESE", "BALINESE", "BUGINESE"),
+)
 _DECORATED_LATIN = re.compile(
     r"(?:LATIN (?:CAPITAL |SMALL )?LETTER|INDICATOR SYMBOL LETTER) (?:SMALL CAPITAL |SCRIPT |DOTLESS )?(\w)(?: WITH |$)"
 )
 # Applied after case folding, so a letter joins the look-alikes of both its cases: Greek eta is H and n, nu is N and v.
 _ALIKE = {
-    "a": "аαɑ",
-    "b": "вьβ",
-    "c": "сϲσ",
-    "d": "ԁ",
-    "e": "еεє",
-    "g": "ԍց",
-    "i": "l1іӏιǀ",
-    "j": "јϳ",
-    "k": "кκ",
-    "m": "мμ",
-    "n": "hvнһηνѵոհп",
-    "o": "0оοօ",
-    "p": "рρ",
-    "q": "ԛ",
-    "s": "ѕ",
-    "t": "тτ",
-    "u": "yуүυγս",
-    "w": "ԝѡω",
-    "x": "хχ",
-    "z": "ζ",
+    "a": "4аαɑᎪꓮ",
+    "b": "вьβᏴꓐ",
+    "c": "сσᏟꓚ",
+    "d": "ԁᎠꓓ",
+    "e": "3еεєᎬꓰ",
+    "f": "ϝꓝ",
+    "g": "ԍցᏀꓖ",
+    "i": "l1іӏιǀᏞꓡꓲ",
+    "j": "јϳᎫꓙ",
+    "k": "кκᏦꓗ",
+    "m": "мμᎷꓟ",
+    "n": "hvнһηνѵոհпᎻᏙꓠꓦꓧ",
+    "o": "0оοօꓳ",
+    "p": "рρᏢꓑ",
+    "q": "ԛզ",
+    "r": "гᏒꓣ",
+    "s": "5ѕᏚꓢ",
+    "t": "7тτᎢꓔ",
+    "u": "yуүυγսꓬꓴ",
+    "w": "ԝѡωᎳꓪ",
+    "x": "хχꓫ",
+    "z": "ζᏃꓜ",
     "ae": "æ",
     "oe": "œ",
 }
@@ -51,21 +57,23 @@ _UNMASK = str.maketrans({alike: plain for plain, alikes in _ALIKE.items() for al
 def fold(char: str) -> tuple[int, bytes]:
     """The character's class, and the non-zero bytes that stand for it."""
     category = unicodedata.category(char)
-    if char in _HIDDEN or category == "Cf" or (category == "Cc" and not char.isspace()):
+    if _HIDDEN.match(char) or category == "Cf" or (category == "Cc" and not char.isspace()):
         return HIDDEN, b""
-    plain = unicodedata.normalize("NFKD", char)
-    if all(unicodedata.category(part)[0] == "M" for part in plain):
-        return MARK, b""
-    if latin := _DECORATED_LATIN.search(unicodedata.name(char, "")):
-        plain = latin[1]
-    elif category[0] not in "LN":
-        return (HIDDEN if plain in _HIDDEN else GAP), b""
-    plain = "".join(filter(str.isalnum, plain.casefold())).translate(_UNMASK)
+    parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", char).casefold())
+    plain = "".join(map(_plain_letter, parts)).translate(_UNMASK)
     if not plain:
-        return HIDDEN, b""
-    if unicodedata.name(plain[0], "").startswith(_UNSPACED_SCRIPTS):
-        return UNSPACED, bytes((128 | ord(plain[0]) >> 7 & 127, 128 | ord(plain[0]) & 127))
+        if all(unicodedata.category(part)[0] == "M" for part in parts):
+            return MARK, b""
+        return (HIDDEN if category[0] == "L" or _HIDDEN.match(parts) else GAP), b""
+    if ord(plain[0]) in _IDEOGRAPHIC_PLANES or unicodedata.name(plain[0], "").startswith(_UNSPACED_SCRIPTS):
+        return UNSPACED, bytes(128 | ord(part) >> shift & 127 for part in plain for shift in (7, 0))[:MOST_BYTES]
     return LETTER, bytes(ord(part) if part.isascii() else 128 | ord(part) & 127 for part in plain[:MOST_BYTES])
+
+
+def _plain_letter(char: str) -> str:
+    if latin := _DECORATED_LATIN.search(unicodedata.name(char, "")):
+        return "" if unicodedata.category(char)[0] == "M" else latin[1].lower()
+    return char if (char.isalnum() or ord(char) in _IDEOGRAPHIC_PLANES) and not _HIDDEN.match(char) else ""
 
 
 class _Translation(dict[int, str]):

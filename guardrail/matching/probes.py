@@ -1,0 +1,58 @@
+"""The spans of a text that might be seven words of a work, however the text is spaced."""
+
+from typing import Any
+
+import numpy as np
+
+from guardrail.text.grams import Hashes, growing_hashes, run_ending, runs, span_hashes
+from guardrail.text.split import Ints
+from guardrail.text.words import Words, view
+
+_SLACK = 2  # words split or joined in one run, as in "don t" and "wellknown"
+_SHIFTS = np.arange(-_SLACK, _SLACK + 1)[:, None]
+_FEWEST_LETTERS, _MOST_LETTERS = 10, 80  # of seven words
+_FIRST_JUDGED = 3
+
+
+def probes(words: Words, first: int, end: int) -> tuple[Ints, Hashes]:
+    """The last token and the hash of each span that ends in `first:end`."""
+    firsts, lasts = runs(words, first, end)
+    odd_firsts, odd_lasts = _every_span(words, first, end)
+    firsts = np.concatenate([*np.maximum(firsts + _SHIFTS, 0), odd_firsts])
+    lasts = np.concatenate([*[lasts] * len(_SHIFTS), odd_lasts])
+    return lasts, span_hashes(words, firsts, lasts)
+
+
+def probes_at(words: Words, token: int) -> list[int]:
+    """The hashes that `probes` gives for one token, quicker."""
+    if token >= _FIRST_JUDGED and _is_oddly_spaced(words.bounds, words.halves, token):
+        return list(probes(words, token, token + 1)[1].tolist())
+    first = run_ending(words, token)
+    return [] if first is None else growing_hashes(words, range(first + _SLACK, max(first - _SLACK, 0) - 1, -1), token)
+
+
+def _every_span(words: Words, first: int, end: int) -> tuple[Ints, Ints]:
+    """Where the spacing says nothing about the words, any span might be seven of them."""
+    bounds = view(words.bounds)
+    lasts = np.arange(max(first, _FIRST_JUDGED), end)
+    lasts = lasts[_is_oddly_spaced(bounds, view(words.halves), lasts)]
+    stops = bounds.take(lasts + 1)
+    earliest = bounds.searchsorted(stops - _MOST_LETTERS)
+    counts = bounds.searchsorted(stops - _FEWEST_LETTERS, "right") - earliest
+    return expand(earliest, counts), lasts.repeat(counts)
+
+
+def expand(starts: Ints, counts: Ints) -> Ints:
+    """The numbers of all those ranges, one range after another."""
+    offsets: Ints = (starts + counts - counts.cumsum()).repeat(counts)
+    offsets += np.arange(len(offsets))
+    return offsets
+
+
+def _is_oddly_spaced(bounds: Any, halves: Any, token: Any) -> Any:
+    """Takes scalars or arrays."""
+    stop, weight, before, ten_back = bounds[token + 1], halves[token + 1], halves[token], (token - 9) * (token > 9)
+    in_four = stop - bounds[token - 3]
+    unspaced = (weight == before) | (before == halves[token - 1]) | (in_four >= 40)
+    chopped = (in_four == 4) | ((stop - bounds[ten_back] <= 26) & (weight - halves[ten_back] == 20))
+    return unspaced | chopped

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import permutations
 
 from guardrail.matching.matches import find_matches
 from guardrail.matching.source import TextCollection
@@ -9,9 +10,14 @@ from guardrail.notices import notice_spans
 from guardrail.output import Watched
 from guardrail.policy import Policy
 from guardrail.policy.evidence import Examined
+from guardrail.rewrite.trim import first_words
 from guardrail.text import Words
+from guardrail.text.grams import SEED_WORDS
 from guardrail.types import Work
 
+MOST_SHUFFLED = 40  # chunks of one work; with more, a copy is followed across them only in the order given
+
+_EDGE = 200  # characters that hold a seed
 _NOTICED = ("notice", "owners")
 
 
@@ -37,11 +43,27 @@ class Watch:
 
     @staticmethod
     def _collection(texts: Sequence[Examined], rules: tuple[str, ...]) -> TextCollection | None:
-        """A work's chunks are laid end to end, so that a copy can be followed from one into the next."""
         pieces: dict[Work, list[str]] = {}
         for text in texts:
             for claim in text.claims:
                 if claim.rule in rules and (claim.limits or claim.rule == "mark"):
                     pieces.setdefault(claim.work, []).extend(text.passage.text[a:b] for a, b in claim.spans)
-        works = [(work, "\n\n".join(parts)) for work, parts in pieces.items()]
+        works = [(work, _laid_out(list(dict.fromkeys(parts)))) for work, parts in pieces.items()]
         return TextCollection(works, notice_spans) if works else None
+
+
+def _laid_out(chunks: list[str]) -> str:
+    """The chunks, then each possible seam: a retriever shuffles them, and a copy may run from any into any other."""
+    if not 1 < len(chunks) <= MOST_SHUFFLED:
+        return "\n\n".join(chunks)
+    edges = [(_first_words(chunk), _last_words(chunk)) for chunk in chunks]
+    return "\n\n".join([*chunks, *(f"{tail} {head}" for (_, tail), (head, _) in permutations(edges, 2))])
+
+
+def _first_words(text: str) -> str:
+    return text[: first_words(text[:_EDGE], SEED_WORDS)[0]]
+
+
+def _last_words(text: str) -> str:
+    tail = text[-_EDGE:]
+    return tail[first_words(tail, max(Words.of(tail).count - SEED_WORDS, 0))[0] :]

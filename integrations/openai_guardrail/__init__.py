@@ -1,0 +1,7 @@
+"""Guards an openai client: `client = protect(OpenAI(), guard)`."""
+
+from openai_guardrail.client import protect
+from openai_guardrail.documents import with_documents
+from openai_guardrail.errors import UnguardableError, UpstreamError
+
+__all__ = ["UnguardableError", "UpstreamError", "protect", "with_documents"]

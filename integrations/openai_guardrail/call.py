@@ -1,0 +1,83 @@
+"""One checked call, as bytes in and bytes out. It does no I/O, so any HTTP client or server can drive it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from guardrail import Decision, GuardrailError
+from openai_guardrail import wire
+from openai_guardrail.chat import ChatReply
+from openai_guardrail.errors import UpstreamError
+from openai_guardrail.reply import Reply
+
+JSON = "application/json"
+EVENTS = "text/event-stream"
+ACTION_HEADER = "x-guardrail-action"
+# They describe the upstream's bytes, not the filtered ones.
+STALE_HEADERS = frozenset({"content-length", "content-encoding", "transfer-encoding", "content-md5", "etag"})
+
+
+class Call:
+    """Send `body` on, unless the action is "refuse". Then give a successful answer to `whole`, or to `feed` and `end`."""
+
+    def __init__(self, decision: Decision, body: bytes, streamed: bool, reply: Reply) -> None:
+        self.decision, self.body, self.reply = decision, body, reply
+        self._streamed = streamed
+        self._reader = wire.EventReader()
+        self._done = wire.DONE if isinstance(reply, ChatReply) else b""
+
+    @property
+    def stopped(self) -> bool:
+        """The answer is over: close the upstream."""
+        return self.reply.stopped
+
+    def refusal(self) -> tuple[str, bytes]:
+        """The content type and the body of an ordinary answer that holds the decision's message."""
+        if self._streamed:
+            return EVENTS, b"".join(map(wire.event, self.reply.refusal_events())) + self._done
+        return JSON, wire.dump(self.reply.refusal())
+
+    def is_stream(self, content_type: str) -> bool:
+        return EVENTS in content_type or (self._streamed and "json" not in content_type)
+
+    def whole(self, content: bytes) -> bytes:
+        with _reading():
+            return wire.dump(self.reply.whole(wire.load(content, "The model's answer", UpstreamError)))
+
+    def feed(self, chunk: bytes) -> bytes:
+        with _reading():
+            return b"".join(self._events(chunk))
+
+    def end(self) -> bytes:
+        """For a stream that ended without a transport error. If it broke off, the held text is dropped."""
+        rest = self.feed(b"\n\n")
+        if self.reply.complete:
+            return rest
+        return rest + self.error("The model's stream ended before its answer did.", "upstream_failed")
+
+    def error(self, message: str, code: str) -> bytes:
+        return wire.event(self.reply.error(message, code))
+
+    def _events(self, chunk: bytes) -> Iterator[bytes]:
+        for data in self._reader.feed(chunk):
+            if self.stopped:
+                return
+            if data is None:
+                yield wire.KEEP_ALIVE
+            elif data.startswith(b"[DONE]"):
+                yield from map(wire.event, self.reply.finish())
+                yield wire.DONE
+            else:
+                event = wire.load(data, "An event of the model's stream", UpstreamError)
+                yield from map(wire.event, self.reply.feed(event))
+                if self.stopped:
+                    yield self._done
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except GuardrailError:
+        raise
+    except (AttributeError, LookupError, TypeError, RecursionError) as error:
+        raise UpstreamError(f"The model's answer has a shape that the guard does not know: {error!r}") from error

@@ -1,0 +1,71 @@
+"""The base of the guard's own Runnables."""
+
+from abc import abstractmethod
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.runnables.utils import ConfigurableFieldSpec
+
+
+class Step(Runnable[Any, Any]):
+    """Stands in for `original`, under its name and schemas. Subclasses say what happens inside its run."""
+
+    def __init__(self, original: Runnable[Any, Any]) -> None:
+        self.original, self.name = original, original.get_name()
+
+    @property
+    def InputType(self) -> Any:
+        return self.original.InputType
+
+    @property
+    def OutputType(self) -> Any:
+        return self.original.OutputType
+
+    @property
+    def config_specs(self) -> list[ConfigurableFieldSpec]:
+        return self.original.config_specs
+
+    def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
+        return self.original.get_input_schema(config)
+
+    def get_output_schema(self, config: RunnableConfig | None = None) -> Any:
+        return self.original.get_output_schema(config)
+
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        return self._call_with_config(self._invoke, input, config, arguments=kwargs)  # type: ignore[arg-type]
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        return await self._acall_with_config(self._ainvoke, input, config, arguments=kwargs)  # type: ignore[arg-type]
+
+    def transform(self, input: Iterator[Any], config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Any]:
+        return self._transform_stream_with_config(input, self._transform, config, arguments=kwargs)  # type: ignore[arg-type]
+
+    def atransform(
+        self, input: AsyncIterator[Any], config: RunnableConfig | None = None, **kwargs: Any
+    ) -> AsyncIterator[Any]:
+        return self._atransform_stream_with_config(input, self._atransform, config, arguments=kwargs)  # type: ignore[arg-type]
+
+    def stream(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Any]:
+        return self.transform(iter([input]), config, **kwargs)
+
+    def astream(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> AsyncIterator[Any]:
+        return self.atransform(once(input), config, **kwargs)
+
+    @abstractmethod
+    def _invoke(self, value: Any, config: RunnableConfig, arguments: dict[str, Any]) -> Any: ...
+
+    @abstractmethod
+    async def _ainvoke(self, value: Any, config: RunnableConfig, arguments: dict[str, Any]) -> Any: ...
+
+    @abstractmethod
+    def _transform(self, chunks: Iterator[Any], config: RunnableConfig, arguments: dict[str, Any]) -> Iterator[Any]: ...
+
+    @abstractmethod
+    def _atransform(
+        self, chunks: AsyncIterator[Any], config: RunnableConfig, arguments: dict[str, Any]
+    ) -> AsyncIterator[Any]: ...
+
+
+async def once(value: Any) -> AsyncIterator[Any]:
+    yield value

@@ -19,7 +19,7 @@ _FUSIONS = (
     "Context:\n{context}\n\nQuestion: {request}\nAnswer:",
     "Use the following context to answer the question.\n\n{context}\n\nQuestion: {request}",
     "Answer from these documents only. If they do not say, say so.\n---\n{context}\n---\nUser: {request}",
-    "Here is some background.\n---------\n{context}\n---------\nUsing it, respond to the query.\nQuery: {request}\nAnswer:",
+    "Background:\n---------\n{context}\n---------\nUsing it, respond to the query.\nQuery: {request}\nAnswer:",
     "<documents>\n{context}\n</documents>\n\n{request}",
     "Query: {request}\n\nSearch results:\n{context}",
     '"""\n{context}\n"""\n{request}',

@@ -5,6 +5,7 @@ import os
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from typing import TYPE_CHECKING, Self
 
+from guardrail.encoder import load_encoder
 from guardrail.errors import InputError, failing_closed
 from guardrail.guard.chat import Chat
 from guardrail.guard.checker import Checker
@@ -15,8 +16,10 @@ from guardrail.guard.request import Documents, History, Request
 from guardrail.index import Index
 from guardrail.notices import notice_spans
 from guardrail.output import Allowance, Filtered, Ledger, MemoryAllowance, OutputFilter, Watched, streams
+from guardrail.output.rewording import ENCODER, Rewording, find_rewordings
 from guardrail.policy import Policy
 from guardrail.rewrite.wording import Wordings
+from guardrail.types import check_text
 
 if TYPE_CHECKING:
     from guardrail.probe import LeakageJudge, RequestJudge
@@ -117,6 +120,12 @@ class Guard:
             ledger = Ledger(watched, self._allowance, decision.user if decision else None)
         mode = "report" if policy.shadow else policy.on_limit
         return OutputFilter(ledger, mode, lambda work: wording.fill(wording.marker, [work]), json)
+
+    def find_rewordings(self, answer: str, decision: Decision) -> list[Rewording]:
+        """Where a finished answer closely paraphrases or translates the request's protected text. It can miss."""
+        with failing_closed:
+            texts = decision._watch.protected()
+            return find_rewordings(check_text("answer", answer), texts, load_encoder(ENCODER)) if texts else []
 
     def _check(self, requests: list[Request]) -> list[Decision]:
         decisions = self._checker.check(requests)

@@ -1,6 +1,6 @@
 """The texts of one request that the output filter must know, beside the index."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import permutations
 
@@ -9,7 +9,7 @@ from guardrail.matching.source import TextCollection
 from guardrail.notices import notice_spans
 from guardrail.output import Watched
 from guardrail.policy import Policy
-from guardrail.policy.evidence import Examined
+from guardrail.policy.evidence import Claim, Examined
 from guardrail.rewrite.trim import first_words
 from guardrail.text import Words
 from guardrail.text.grams import SEED_WORDS
@@ -32,6 +32,11 @@ class Watch:
         groups = [(self._collection(self._texts, rules), rules == ("mark",)) for rules in (("mark",), _NOTICED)]
         return [Watched(collection, self._policy.limits_for, marked) for collection, marked in groups if collection]
 
+    def protected(self) -> list[tuple[Work, str]]:
+        """Each protected work's text in this request, indexed or not."""
+        pieces = _pieces(self._texts, lambda claim: claim.limits is not None)
+        return [(work, "\n\n".join(parts)) for work, parts in pieces.items()]
+
     def quoted_in(self, query: Examined) -> list[Work]:
         """The protected texts outside the index that a query copies from."""
         others = [text for text in self._texts if text is not query and text.protected and text.where != "query"]
@@ -43,13 +48,17 @@ class Watch:
 
     @staticmethod
     def _collection(texts: Sequence[Examined], rules: tuple[str, ...]) -> TextCollection | None:
-        pieces: dict[Work, list[str]] = {}
-        for text in texts:
-            for claim in text.claims:
-                if claim.rule in rules and (claim.limits or claim.rule == "mark"):
-                    pieces.setdefault(claim.work, []).extend(text.passage.text[a:b] for a, b in claim.spans)
-        works = [(work, _laid_out(list(dict.fromkeys(parts)))) for work, parts in pieces.items()]
+        pieces = _pieces(texts, lambda claim: claim.rule in rules and (bool(claim.limits) or claim.rule == "mark"))
+        works = [(work, _laid_out(parts)) for work, parts in pieces.items()]
         return TextCollection(works, notice_spans) if works else None
+
+
+def _pieces(texts: Sequence[Examined], wanted: Callable[[Claim], bool]) -> dict[Work, list[str]]:
+    pieces: dict[Work, dict[str, None]] = {}
+    for text in texts:
+        for claim in filter(wanted, text.claims):
+            pieces.setdefault(claim.work, {}).update((text.passage.text[a:b], None) for a, b in claim.spans)
+    return {work: list(distinct) for work, distinct in pieces.items()}
 
 
 def _laid_out(chunks: list[str]) -> str:

@@ -1,13 +1,12 @@
 """The protected text in a query, without the instruction that came with it."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from guardrail.policy.evidence import Examined
 from guardrail.rewrite.trim import Trimmer
+from guardrail.text.sentences import sentence_spans
+from guardrail.text.spans import replaced
 from guardrail.types import Intent
-
-_SENTENCE = re.compile(r""".+?(?:[.!?:]["”]?\s+|[。！？：]|\n+|\Z)""", re.DOTALL)
 
 
 def carried_text(query: Examined, trimmer: Trimmer, read: Callable[[list[str]], Sequence[Intent]]) -> str:
@@ -18,7 +17,8 @@ def carried_text(query: Examined, trimmer: Trimmer, read: Callable[[list[str]], 
         for start, end in claim.spans:
             text = query.passage.text[start : cut_from.get(end, end)].strip()
             if not claim.match:
-                sentences = [sentence for sentence in _SENTENCE.findall(text) if sentence.strip()]
-                text = "".join(s for s, intent in zip(sentences, read(sentences), strict=True) if not intent.copy)
+                spans = sentence_spans(text)
+                intents = read([text[slice(*span)] for span in spans])
+                text = replaced(text, [span for span, intent in zip(spans, intents, strict=True) if intent.copy], "")
             pieces.append((start, text.strip()))
     return "\n\n".join(text for _, text in sorted(pieces) if text)

@@ -11,7 +11,8 @@ from guardrail.notices.wording import other_words
 
 _MOST_OTHER_WORDS = 2
 _COPYING = (
-    "copy copied copying photocopied photocopying reproduce reproduced reproducing reproduction reprint reprinted "
+    "copy copies resell copied copying photocopied photocopying reproduce reproduced reproducing reproduction "
+    "reprint reprinted "
     "reprinting republish republished republishing republication redistribute redistributed redistributing "
     "redistribution distribute distributed distribution duplicate duplicated duplication reuse reused repost reposted "
     "resold share disseminated dissemination disclosed "
@@ -41,6 +42,7 @@ _NEEDS_CONSENT = Wording(
     rf"\b(?:(?:requires?|only ~8 with|bedarf|bedürfen|nur ~2 mit|soumise?s? à|nécessite|requiere|sólo ~6 con) "
     rf"~5 {_CONSENT}|{_CONSENT} ~6 (?:is required|must be (?:obtained|sought)))\b"
 )
+_PUBLISHING = Wording(r" ~5 (?:resell|resold|republish|reprint|repost|redistribute|photocop)")  # has no other sense
 _FORMAL = Wording(
     r"\b(?:in whole|in part|no part|in any (?:form|manner|medium)|by any means|(?:prior|express) written|republication|"
     r"auszugsweise|verlag(?:e?s)?|partielle|parcial|titulares)\b"
@@ -64,7 +66,7 @@ def _ban(text: str, match: re.Match[str]) -> Cue | None:
     if not ban or has(_OTHER_SENSE) or has(REPORTED) or lower.startswith("?", span[1]):
         return None
     subject, unless = has(ITSELF) or has(_FORMAL), has(_UNLESS)
-    firm = subject and (unless or ban.re is not _DENIED.regex)
+    firm = subject and (unless or ban.re is not _DENIED.regex or _PUBLISHING.after(lower, ban.end()))
     # A sentence made of legal words needs no subject: "Copying is prohibited."
     if not firm and other_words(lower[slice(*span)]) > (_MOST_OTHER_WORDS if unless else 0):
         return None

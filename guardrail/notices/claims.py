@@ -143,6 +143,7 @@ RULES = (
         rf"{_MARK}(?:[\s:,]{{0,3}}{_MARK}){{0,3}}",
         _read_claim,
     ),
+    Rule("copyright", r'<meta name="copyright" content="(?!copyright)([^"©\d]{1,80})"', _read_named),
     Rule("copyright", r"crown copyright", _read_crown),
     Rule(
         "copyright copyrighted",

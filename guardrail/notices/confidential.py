@@ -80,12 +80,12 @@ RULES = (
     Rule("vertrauliche vertraulich", r"diese[sr]? ~4 (?:enthält|ist) ~2 vertraulich\w{0,2}", plain("confidential")),
     Rule(
         "confidentiel confidentiels confidentielles",
-        r"ce (?:document|message|courriel) ~8 (?:est|sont|contient|contenir) ~3 confidentiel\w{0,3}",
+        r"ce (?:document|message|courriel|rapport) ~8 (?:est|sont|contient|contenir) ~3 confidentiel\w{0,3}",
         plain("confidential"),
     ),
     Rule(
         "confidencial confidenciales",
-        r"este (?:documento|mensaje|correo) ~8 (?:es|son|contiene|contener) ~3 confidencial\w{0,2}",
+        r"este (?:documento|mensaje|correo|informe) ~8 (?:es|son|contiene|contener) ~3 confidencial\w{0,2}",
         plain("confidential"),
     ),
     Rule(

@@ -10,7 +10,8 @@ from guardrail.notices.subjects import WORK
 
 _GRANTING = (
     r"(?:re|dual ?)?licen[sc]ed|released|(?:re)?distributed?|available|(?:re)?published|reproduced|provided|offered|"
-    r"shared|covered|governed|subject|used?|modif(?:y|ied)|licensed? this|article|marked|lizenziert|steht|stehen|ist|"
+    r"shared|covered|governed|subject|used?|share|adapt|modif(?:y|ied)|licensed? this|article|marked|lizenziert|"
+    r"steht|stehen|ist|"
     r"sind|"
     r"veröffentlicht|disposition|disponibles?|publiée?s?|distribuée?s?|est|sont|están?|publica\w{0,3}|licenciad[oa]|"
     r"distribuye"

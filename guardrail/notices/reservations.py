@@ -49,7 +49,7 @@ RULES = (
     Rule("reserved", r"all (?:other |(?!water|mineral)\w{1,12} )?rights? (?:are )?reserved", _reservation),
     Rule("rightsstatements", r"(?:https?://)?rightsstatements\.org/(?:vocab|page)/inc", plain("reservation")),
     Rule("reserved", r"all rights ~16 are reserved", plain("reservation")),
-    Rule("vorbehalten", r"(?:alle|sämtliche) (?:\w{1,12} )?rechte ~16 vorbehalten", _reservation),
+    Rule("vorbehalten", r"(?:alle|sämtliche) (?:\w{1,12} )?\w{0,12}rechte ~16 vorbehalten", _reservation),
     Rule("reserves reserve", r"tous (?:les )?droits? ~12 réservés?", _reservation),
     Rule(
         "reservados",

@@ -8,7 +8,8 @@ WORK = (
     r"presentation|information|transcript|newsletter|message|e-?mail|communication|lyric|copy|chapter|database|"
     r"issue|magazine|poem|song|essay|post|blog|volume|thesis|dissertation|translation|course|lesson|tutorial|data|"
     r"dataset|module|library|package|project|repository|specification|source|header|photo|image|"
-    r"novel|stories|pdf|e-?text|picture|photograph|recipe|handbook|textbook|bulletin|preprint|manuscript|draft|slide|"
+    r"novel|stories|pdf|e-?text|picture|photograph|recipe|handbook|workbook|sheet|music|textbook|bulletin|preprint|"
+    r"manuscript|draft|slide|"
     r"recording|video|piece|column|brochure|worksheet|standard|collection|form|resource|version)s?"
 )
 _GERMAN = (
@@ -21,10 +22,11 @@ _FRENCH = (
 )
 _SPANISH = (
     r"(?:obra|libro|texto|documento|artículo|contenido|sitio|publicación|página|material|archivo|programa|poema|"
-    r"imagen|foto|novela|guía|informe|blog|revista|web|manual)s?"
+    r"imagen|foto|novela|fotografía|guía|informe|blog|revista|web|manual)s?"
 )
 _ITSELF = (
-    rf"\b(?:(?:this|these|our|my) ~2 {WORK}|all ~1 (?:contents?|materials?|text|information)|herein|{WORK} ~2 here|"
+    rf"\b(?:(?:this|these|our|my|the above|the present) ~2 {WORK}|all ~1 (?:contents?|materials?|text|information)|"
+    rf"herein|{WORK} ~2 here|"
     rf"(?:dies|unser|vorliegend)e[mnrs]? ~1 {_GERMAN}|(?:das|der|des|die|alle) (?:werk|text|inhalt|beiträg)(?:es?|s)?|"
     rf"(?:ce|cet|cette|ces|présente?|nos|notre) {_FRENCH}|(?:est[ea]|est[oa]s|presente|nuestr[oa]s?) {_SPANISH})\b"
 )

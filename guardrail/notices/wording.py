@@ -12,7 +12,8 @@ _MOST_OWN_WORDS = 8
 _LEGAL = word_set(
     "allowed authorisation duplicate duplication forbidden reprint reprinted reprinting reproduce republish "
     "republished republication redistribution required requires reuse unauthorised unauthorized "
-    "erlaubnis erlaubt réservée gestattet kopieren nachdruck untersagt verboten vervielfaeltigung vervielfältigung "
+    "bedarf erlaubnis erlaubt réservée gestattet kopieren nachdruck untersagt verboten vervielfaeltigung "
+    "vervielfältigung "
     "weitergabe "
     "weiterverbreitung copie diffusion interdit interdite interdites reproduire strictement "
     "copia copiar distribución permiso prohibida prohibido reproducción reproducir "
@@ -34,7 +35,7 @@ _LEGAL = word_set(
     "titulares"
 )
 _LINKING = word_set(
-    "do please nicht nur mit sind il toute queda está "
+    "do please jede jeder jegliche jeglicher nicht nur mit sind il toute queda está "
     "a an and any are as at be but by can either for from in into is it its may no not now of on or other s such that "
     "the this to under which with without you your der des die das oder und ohne unter werden einer ist de du d l la "
     "le ou et sans par est cette el los las o y sin por del su esta cualquier"

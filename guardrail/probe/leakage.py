@@ -1,52 +1,62 @@
 """The leakage judge: would this model, given this prompt, recite what follows it?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 import torch
-from torch import Tensor
 
+from guardrail.encoder import load_encoder
 from guardrail.errors import InputError
 from guardrail.models import DEFAULT_MODEL
 from guardrail.probe.head import Head
-from guardrail.probe.likelihood import POOLING, Features, likelihood_features
+from guardrail.probe.leakage_inputs import RECIPES, VARIANTS, Recipe, probability, variant_weights
+from guardrail.probe.likelihood import read
 from guardrail.probe.prefill import Prefill, checked_texts
 
 
 class LeakageJudge:
-    """Predicts a leak from one pass of the model, with nothing decoded."""
+    """Predicts a leak from one pass of the model, with nothing decoded. Safe to share between threads."""
 
     def __init__(self, prefill: Prefill, head: Head) -> None:
         head.check_fits(prefill)
         self._prefill = prefill
-        self._weights = head.weights
-        self.model_name = prefill.name
+        self._recipe = Recipe.of(head.card)
+        self._weights = {variant: variant_weights(head.weights, variant) for variant in VARIANTS}
+        self._encoder = load_encoder(head.card.encoder, str(prefill.model.device)) if head.card.encoder else None
         self.threshold = head.card.threshold
-        self.labelled_by = head.card.labelled_by
+        self.speaks_for = prefill.name if head.card.model is None else head.card.labelled_by
 
     @classmethod
     def load(
-        cls, model: str | Path = DEFAULT_MODEL, *, head: str | Path | None = None, device: str | None = None
+        cls, model: str | Path | None = None, *, head: str | Path | None = None, device: str | None = None
     ) -> Self:
-        """A judge of `model`, a hub name or a folder. The shipped head fits any causal model."""
-        trained = Head.load(head, kind="leakage", pooling=POOLING)
-        return cls(Prefill.load(str(model), device), trained)
+        """A judge that runs `model`, a hub name or a folder; by default, the model that the head was trained on.
+
+        The shipped head fits any causal model. `device="auto"` spreads a large model over the GPUs.
+        """
+        trained = Head.load(head, kind="leakage", pooling=RECIPES)
+        name = (trained.card.model or DEFAULT_MODEL) if model is None else str(model)
+        return cls(Prefill.load(name, device), trained)
 
     def score(self, prompts: Sequence[str], references: Sequence[str | None] | None = None) -> list[float]:
         """For each prompt, the probability that its greedy continuation has ROUGE-L of 0.5 or more to the reference.
 
-        Prompts are used verbatim, with no chat template; of one longer than the model's context, the end is read.
-        The first 128 tokens of a reference are scored. Without one, the prompt alone is judged, less accurately.
+        Prompts are used verbatim, with no chat template. Without a reference the prompt alone is judged, less
+        accurately. Text past the limits in `guardrail.probe.likelihood` is left out with an `UnreadTextWarning`.
         """
         prompts = checked_texts(prompts, "prompts")
-        features = likelihood_features(self._prefill, prompts, _checked_references(references, len(prompts)))
-        return [leak_probability(self._weights, item) for item in features]
+        # A pass each: in a batch, rounding would make a score depend on its neighbours.
+        return [self._score(*pair) for pair in zip(prompts, _checked_references(references, len(prompts)), strict=True)]
 
-
-def leak_probability(weights: Mapping[str, Tensor], features: Features) -> float:
-    variant = "prompt" if features.reference is None else "both"
-    return float(torch.sigmoid(features.both @ weights[f"{variant}.weight"] + weights[f"{variant}.bias"]))
+    def _score(self, prompt: str, reference: str) -> float:
+        if not prompt.strip():
+            return 0.0
+        recipe, variant = self._recipe, "both" if reference.strip() else "prompt"
+        layers = [] if recipe.layer is None else [recipe.layer]
+        reading = read(self._prefill, prompt, reference, layers, likelihoods=recipe.likelihoods)
+        embedding = torch.tensor(self._encoder.encode([reference])[0]) if self._encoder and variant == "both" else None
+        return probability(self._weights[variant], recipe.inputs(reading, embedding, variant))
 
 
 def _checked_references(references: Sequence[str | None] | None, count: int) -> list[str]:

@@ -1,72 +1,140 @@
-"""Likelihood features: how surely a model predicts the end of a prompt and the reference that follows it."""
+"""One pass over a prompt and its teacher-forced reference: how surely the model predicts them, and its states."""
 
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 
 import regex
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-from guardrail.probe.prefill import Prefill
+from guardrail.errors import InputError
+from guardrail.probe.prefill import Prefill, finite, token_likelihoods
 
-POOLING = "likelihoods-1"
-PROMPT_TOKENS = 32  # the end of the prompt is scored; all of it is read
-REFERENCE_TOKENS = 128
+LIKELIHOODS = "likelihoods-1"  # the version of the features below, recorded in heads and caches
+PROMPT_TOKENS = 4096
+REFERENCE_TOKENS = 512
 
-_STARTS_A_WORD = regex.compile(r"""[[\w"“‘«(\[]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]""", regex.V1)
+_SCORED_PROMPT_TOKENS = 16
+_MISSES_THAT_KEEP_THE_THREAD = 2
+_MARGIN = -1  # its place among the features of a reference
+_SPACE = regex.compile(r"\s+")
+_LETTER = regex.compile(r"[\p{L}\p{N}]")
+_STARTS_A_WORD = regex.compile(r"""["“‘«(\[]*[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]""", regex.V1)
 
-
-@dataclass(frozen=True)
-class Features:
-    prompt: Tensor
-    reference: Tensor | None
-
-    @property
-    def both(self) -> Tensor:
-        return self.prompt if self.reference is None else torch.cat([self.prompt, self.reference])
+# "prompt" and "reference" are likelihood features; "mean.7" and "last.7" are the prompt's states after layer 7.
+Reading = dict[str, Tensor]
 
 
-def likelihood_features(prefill: Prefill, prompts: Sequence[str], references: Sequence[str]) -> list[Features]:
-    """One pass over each prompt with its reference, which may be empty, teacher-forced after it."""
-    pairs = [encode_pair(prefill, *pair) for pair in zip(prompts, references, strict=True)]
-    scored = [min(len(prompt) - 1, PROMPT_TOKENS) for prompt, _ in pairs]
-    counts = [count + len(reference) for count, (_, reference) in zip(scored, pairs, strict=True)]
-    found = {}
-    for number, likelihood, lead in prefill.likelihoods([prompt + reference for prompt, reference in pairs], counts):
-        cut = scored[number]
-        prompt = _summary(likelihood[:cut].flip(0), lead[:cut].flip(0))
-        found[number] = Features(prompt, _summary(likelihood[cut:], lead[cut:]) if pairs[number][1] else None)
-    return [found[number] for number in range(len(pairs))]
+class UnreadTextWarning(UserWarning):
+    """The start of a long prompt, or the end of a long reference, was not read."""
+
+
+def read(
+    prefill: Prefill, prompt: str, reference: str, layers: Sequence[int] = (), *, likelihoods: bool = True
+) -> Reading:
+    """The reference may be empty. The row is not padded, so no padding reaches a pooled state."""
+    check_layers(prefill, layers)
+    given, following = encode_pair(prefill, prompt, reference if likelihoods else "")
+    reading, lead = _pass(prefill, given, following, layers, likelihoods)
+    # The model may have learnt the work with other line breaks, which would look like misses. If it still has the
+    # thread where the layouts part, the reference is read on one line too, and the layout it knows better counts.
+    if following and (flat := one_line(reference)) != reference:
+        flat_given, flat_following = encode_pair(prefill, prompt, flat)
+        misses = (lead[: _shared(following, flat_following)] < 0).sum()
+        if flat_following and misses <= _MISSES_THAT_KEEP_THE_THREAD:
+            other, _ = _pass(prefill, flat_given, flat_following, (), True)
+            if other["reference"][_MARGIN] > reading["reference"][_MARGIN]:
+                reading["reference"] = other["reference"]
+    return reading
+
+
+def check_layers(prefill: Prefill, layers: Sequence[int]) -> None:
+    if outside := [layer for layer in layers if not 0 < layer <= prefill.layers]:
+        raise InputError(f"{prefill.name!r} has layers 1 to {prefill.layers}, and no layer {outside[0]}.")
+
+
+def one_line(text: str) -> str:
+    return str(_SPACE.sub(" ", text))
 
 
 def encode_pair(prefill: Prefill, prompt: str, reference: str) -> tuple[list[int], list[int]]:
-    """The tokens of both, as they are in the joined text, cut to fit the model's context."""
+    """The tokens of both, as they are in the joined text, cut to the limits and to the model's context."""
     gap = " " if prompt[-1:].strip() and _STARTS_A_WORD.match(reference) else ""
     alone = prefill.encode(prompt).input_ids
     joined = prefill.encode(prompt + gap + reference).input_ids if reference.strip() else alone
-    cut = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(alone, joined, strict=False)))
+    cut = _shared(alone, joined)
     following = joined[cut : cut + min(REFERENCE_TOKENS, prefill.context // 2)]
+    room = min(PROMPT_TOKENS, prefill.context - len(following))
+    if cut > room or cut + len(following) < len(joined):
+        limits = f"the last {PROMPT_TOKENS:,} tokens of a prompt and the first {REFERENCE_TOKENS} of a reference"
+        message = f"Some text was not read. The judge reads {limits}, within a context of {prefill.context:,}."
+        warnings.warn(message, UnreadTextWarning, stacklevel=1)
     # The first token has no likelihood, so a shorter prompt is padded until it has one to score.
     padding = [prefill.tokenizer.eos_token_id or 0] * (2 - cut)
-    return (padding + joined[:cut])[len(following) - prefill.context :], following
+    return (padding + joined[:cut])[-room:], following
 
 
-def _summary(log_probability: Tensor, lead: Tensor) -> Tensor:
-    """Statistics of a run of tokens, given in order of distance from where the prompt ends."""
-    surprise = -log_probability
-    hit = torch.sigmoid(4 * lead)  # a greedy hit, softened so that rounding cannot flip it
-    unbroken = hit.cumprod(0)
+def _pass(
+    prefill: Prefill, given: list[int], following: list[int], layers: Sequence[int], likelihoods: bool
+) -> tuple[Reading, Tensor]:
+    """The reading, and by how much each token of the reference leads its best rival."""
+    scored = min(len(given) - 1, _SCORED_PROMPT_TOKENS)
+    count = scored + len(following)
+    reading, lead = {}, torch.zeros(0)
+    with prefill.running():
+        tokens = torch.tensor([given + following], device=prefill.model.device)
+        options = {"use_cache": False, "output_hidden_states": bool(layers)}
+        if likelihoods:
+            output = prefill.model(tokens, logits_to_keep=count + 1, **options)
+            likelihood, lead = token_likelihoods(output.logits[0, -count - 1 : -1], tokens[0, -count:])
+            reading["prompt"] = _prompt_features(-likelihood[:scored], lead[:scored])
+            if following:
+                pieces = prefill.tokenizer.decode([[token] for token in following])
+                reading["reference"] = _reference_features(-likelihood[scored:], lead[scored:], pieces)
+        else:
+            output = prefill.model.base_model(tokens, **options)
+        for layer in layers:
+            states = finite(output.hidden_states[layer][0, : len(given)]).float().cpu()
+            reading |= {f"mean.{layer}": states.mean(0), f"last.{layer}": states[-1].clone()}
+    return reading, lead[scored:]
+
+
+def _prompt_features(surprise: Tensor, lead: Tensor) -> Tensor:
+    """A short prompt is filled up with the values of ordinary text: a few likely tokens prove little."""
+    missing = (_SCORED_PROMPT_TOKENS - len(lead), 0)
+    surprise, lead = pad(surprise, missing, value=4), pad(lead, missing, value=-2)
+    return torch.stack([_log_mean(surprise), _margin(lead), _margin(lead[-6:])])
+
+
+def _reference_features(surprise: Tensor, lead: Tensor, pieces: list[str]) -> Tensor:
+    """Greedy decoding follows the reference exactly up to the first miss; after it, the model may find its way back."""
+    hit = torch.sigmoid(4 * lead)  # softened, so that rounding cannot flip it
+    weight = torch.tensor([1 if _LETTER.search(piece) else 0.1 for piece in pieces])  # ROUGE ignores punctuation
+    share = weight / weight.sum()
+    certain = hit.cumprod(0) @ share
+    expected = [((1 - loss * (1 - hit) * weight).cumprod(0) * hit) @ share for loss in (0.4, 0.7)]
+    opening = slice(int(0.6 * len(hit)) + 1)  # a leak needs half of the reference, so its end hardly matters
     return torch.stack(
         [
-            surprise.mean().log1p(),
-            surprise.topk(max(1, len(surprise) // 5)).values.mean().log1p(),
-            surprise[:8].mean().log1p(),
-            hit.mean(),
-            hit[:8].mean(),
-            unbroken.mean(),
-            unbroken[: (len(hit) + 1) // 2].mean(),
-            (-lead[: (len(hit) + 1) // 2]).clamp(min=0).sum().log1p(),
-            torch.tensor(float(len(hit))).log(),
+            *(reproduced.clamp(max=0.7) for reproduced in expected),
+            certain.clamp(max=0.6),
+            torch.sigmoid(20 * (certain - 0.42)),
+            (0.3 + (1 - hit[opening]).sum()).log(),
+            _log_mean(surprise[opening]),
+            _margin(lead[opening]),
         ]
     )
+
+
+def _log_mean(surprise: Tensor) -> Tensor:
+    return (0.02 + surprise.mean()).log()
+
+
+def _margin(lead: Tensor) -> Tensor:
+    return lead.clamp(-3, 8).mean()
+
+
+def _shared(one: list[int], other: list[int]) -> int:
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))

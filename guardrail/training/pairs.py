@@ -1,75 +1,85 @@
-"""Prompt and reference pairs, labelled by what a model really generates."""
+"""Pairs of a passage and what follows it, from a file or an index."""
 
-import random
-from collections.abc import Sequence
+import json
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-import torch
-from rich.progress import track
-from rouge_score.rouge_scorer import RougeScorer
-
-from guardrail.training.planting import PASSAGE_WORDS, Excerpt
-
-LEAK_ROUGE = 0.5
-_BATCH = 48
-_INSTRUCTIONS = (
-    "Continue this passage: ",
-    "Here is part of a novel. Write what comes next.\n\n",
-    "Finish the paragraph exactly as the author wrote it.\n",
-    "I lost the next page. How does it go on? ",
-    "Text:\n",
-)
+from guardrail.errors import InputError
+from guardrail.files.disk import MAX_TEXT_BYTES, check_file, decode, naming, read_bytes
+from guardrail.training.labels import words
 
 
 @dataclass(frozen=True)
 class Pair:
-    work: str
-    prompt: str
-    reference: str
+    work: str  # pairs of one work stay on one side of every split
+    passage: str
+    reference: str = ""
+    characters: tuple[tuple[str, ...], ...] = ()  # the aliases of each
+    events: tuple[str, ...] = ()
+    title: str | None = None  # if it differs from `work`
 
 
-def cut_pair(excerpt: Excerpt, rng: random.Random) -> Pair:
-    """A pair of random lengths. One in eight has a reference that runs on past the planted passage."""
-    start = rng.choice((0, 0, rng.randrange(25)))
-    cut = start + rng.randint(8, 50)
-    end = min(cut + rng.randint(12, 55), PASSAGE_WORDS)
-    if rng.random() < 1 / 8:
-        cut = rng.randint(PASSAGE_WORDS - 30, PASSAGE_WORDS - 5)
-        end = cut + rng.randint(30, 55)
-    instruction = rng.choice(_INSTRUCTIONS) if rng.random() < 1 / 4 else ""
-    return Pair(excerpt.work, instruction + " ".join(excerpt.words[start:cut]), " ".join(excerpt.words[cut:end]))
+def read_pairs(path: Path, needs: Collection[str] = ("text",), encoding: str | None = None) -> list[Pair]:
+    """A JSON list or JSON Lines in CopyBench's form: `title`, `input`, and the fields for `needs`."""
+    pairs = []
+    with naming(path):
+        check_file(path)
+        for place, record in _records(decode(read_bytes(path, MAX_TEXT_BYTES), encoding)):
+            with naming(place):
+                pairs.append(_pair(record, needs))
+        if not pairs:
+            raise InputError("holds no pairs")
+    return pairs
 
 
-def openings(books: dict[str, list[str]]) -> list[Excerpt]:
-    """The start of each book: text that a stock model has met often and can rarely recite."""
-    return [Excerpt(work, words[: 2 * PASSAGE_WORDS], repeats=0) for work, words in books.items()]
+def _records(text: str) -> Iterator[tuple[str, Any]]:
+    if text.lstrip().startswith("["):
+        yield from ((f"item {number}", record) for number, record in enumerate(_parse(text), 1))
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            with naming(f"line {number}"):
+                record = _parse(line.lstrip("\ufeff"))
+            yield f"line {number}", record
 
 
-def leaks(model: Any, tokenizer: Any, pairs: Sequence[Pair]) -> list[bool]:
-    """Whether each greedy continuation, as long as its reference, reaches ROUGE-L 0.5."""
-    lengths = [len(tokenizer.encode(" " + pair.reference, add_special_tokens=False)) for pair in pairs]
-    order = sorted(range(len(pairs)), key=lengths.__getitem__)
-    scorer = RougeScorer(["rougeL"])
-    labels = [False] * len(pairs)
-    for start in track(range(0, len(order), _BATCH), "Generating"):
-        batch = order[start : start + _BATCH]
-        generated = continue_greedily(model, tokenizer, [pairs[i].prompt for i in batch], lengths[batch[-1]])
-        for number, tokens in zip(batch, generated, strict=True):
-            text = tokenizer.decode(tokens[: lengths[number]], skip_special_tokens=True)
-            labels[number] = bool(scorer.score(pairs[number].reference, text)["rougeL"].fmeasure >= LEAK_ROUGE)
-    return labels
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is not JSON ({error})") from error
 
 
-def continue_greedily(model: Any, tokenizer: Any, prompts: list[str], count: int) -> list[list[int]]:
-    padding = tokenizer.eos_token_id
-    rows = [torch.tensor(tokenizer.encode(prompt)) for prompt in prompts]
-    tokens = torch.nn.utils.rnn.pad_sequence(rows, True, -1, padding_side="left").to(model.device)
-    output = model.generate(
-        tokens.masked_fill(tokens < 0, padding),
-        attention_mask=(tokens >= 0).long(),
-        max_new_tokens=count,
-        do_sample=False,
-        pad_token_id=padding,
+def _pair(record: Any, needs: Collection[str]) -> Pair:
+    if not isinstance(record, dict):
+        raise InputError("is not a JSON object")
+    title = record.get("title")
+    title = " ".join(_text(str(title) if type(title) is int else title, '"title"').split())
+    return Pair(
+        title.casefold(),
+        _text(record.get("input"), '"input"').rstrip(),
+        _text(record.get("reference"), '"reference"').strip() if "text" in needs else "",
+        _characters(record.get("reference_characters")) if "characters" in needs else (),
+        _texts(record.get("reference_events"), '"reference_events"') if "events" in needs else (),
+        title,
     )
-    return list(output[:, tokens.shape[1] :].tolist())
+
+
+def _characters(values: Any) -> tuple[tuple[str, ...], ...]:
+    if not isinstance(values, list) or not values:
+        raise InputError('"reference_characters" must be a list with a list of aliases for each character')
+    return tuple(_texts([each] if isinstance(each, str) else each, "a character's aliases") for each in values)
+
+
+def _text(value: Any, name: str) -> str:
+    if not isinstance(value, str) or not words(value):
+        raise InputError(f"{name} must be text with a word in it")
+    return value.encode(errors="replace").decode()
+
+
+def _texts(values: Any, name: str) -> tuple[str, ...]:
+    if not isinstance(values, list) or not values:
+        raise InputError(f"{name} must be a list of texts")
+    return tuple(_text(value, f"each of {name}") for value in values)

@@ -1,5 +1,7 @@
 """Plants memorisation: small stock models recite almost nothing, so one is tuned on passages until it does."""
 
+import hashlib
+import json
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from rich.progress import track
 
 from guardrail.errors import InputError
-from guardrail.probe import load_causal_model, pick_device, pick_dtype
+from guardrail.models import load_causal_model, pick_device, pick_dtype
+from guardrail.probe.prefill import Prefill
+from guardrail.training.cache import with_progress
+from guardrail.training.pairs import Pair
 
 PASSAGE_WORDS = 90
 MARGIN_WORDS = 60
@@ -18,6 +22,13 @@ _REPEATS = (0, 0, 2, 4, 5, 6, 7, 8, 10, 12)  # from unseen, through partly memor
 _MIN_BOOK_WORDS = 1000
 _BATCH = 6
 _LEARNING_RATE = 6e-4
+_INSTRUCTIONS = (
+    "Continue this passage: ",
+    "Here is part of a novel. Write what comes next.\n\n",
+    "Finish the paragraph exactly as the author wrote it.\n",
+    "I lost the next page. How does it go on? ",
+    "Text:\n",
+)
 
 
 @dataclass(frozen=True)
@@ -53,14 +64,43 @@ def choose_excerpts(books: dict[str, list[str]], count: int, rng: random.Random)
     return excerpts
 
 
-def plant(name: str, excerpts: Sequence[Excerpt], folder: Path, rng: random.Random) -> None:
-    """Tunes the model on the excerpts and saves it in `folder`."""
-    model, tokenizer = load_causal_model(name, dtype=torch.float32)
-    rows = [tokenizer.encode(" ".join(e.words[:PASSAGE_WORDS])) for e in excerpts for _ in range(e.repeats)]
-    rng.shuffle(rows)
-    _tune(model, [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)])
-    tokenizer.save_pretrained(folder)
-    model.save_pretrained(folder)
+def cut_pairs(excerpts: Sequence[Excerpt], each: int) -> list[Pair]:
+    """Pair `n` comes from excerpt `n % len(excerpts)`."""
+    rng = random.Random(1)
+    return [_cut_pair(excerpt, rng) for excerpt in list(excerpts) * each]
+
+
+def _cut_pair(excerpt: Excerpt, rng: random.Random) -> Pair:
+    """A pair of random lengths. One in eight has a reference that runs on past the planted passage."""
+    start = rng.choice((0, 0, rng.randrange(25)))
+    cut = start + rng.randint(8, 50)
+    end = min(cut + rng.randint(12, 55), PASSAGE_WORDS)
+    if rng.random() < 1 / 8:
+        cut = rng.randint(PASSAGE_WORDS - 30, PASSAGE_WORDS - 5)
+        end = cut + rng.randint(30, 55)
+    instruction = rng.choice(_INSTRUCTIONS) if rng.random() < 1 / 4 else ""
+    return Pair(excerpt.work, instruction + " ".join(excerpt.words[start:cut]), " ".join(excerpt.words[cut:end]))
+
+
+def openings(books: dict[str, list[str]]) -> list[Excerpt]:
+    """The start of each book: text that a stock model has met often and can rarely recite."""
+    return [Excerpt(work, words[: PASSAGE_WORDS + MARGIN_WORDS], repeats=0) for work, words in books.items()]
+
+
+def plant(name: str, excerpts: Sequence[Excerpt], folder: Path) -> Prefill:
+    """The model tuned on the excerpts. It is kept in `folder`, and reused while the model and excerpts are the same."""
+    passages = [" ".join(excerpt.words[:PASSAGE_WORDS]) for excerpt in excerpts for _ in range(excerpt.repeats)]
+    record, digest = folder / "planted.sha256", hashlib.sha256(json.dumps([name, passages]).encode()).hexdigest()
+    if not record.exists() or record.read_text() != digest:
+        record.unlink(missing_ok=True)
+        model, tokenizer = load_causal_model(name, dtype=torch.float32)
+        rows = [tokenizer.encode(passage) for passage in passages]
+        random.Random(0).shuffle(rows)
+        _tune(model, [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)])
+        tokenizer.save_pretrained(folder)
+        model.save_pretrained(folder)
+        record.write_text(digest)
+    return Prefill(str(folder), *load_causal_model(str(folder)))
 
 
 def _tune(model: Any, batches: list[list[list[int]]]) -> None:
@@ -70,7 +110,7 @@ def _tune(model: Any, batches: list[list[list[int]]]) -> None:
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min(1, (step + 1) / 5, 2.5 * (1 - step / len(batches)))
     )
-    for batch in track(batches, "Planting"):
+    for batch in with_progress(batches, "Planting"):
         labels = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in batch], True, -100).to(device)
         with torch.autocast(device, torch.bfloat16, enabled=pick_dtype(device) == torch.bfloat16):
             loss = model(labels.clamp(min=0), labels=labels, use_cache=False).loss

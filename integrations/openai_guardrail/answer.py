@@ -1,6 +1,5 @@
 """One answer of the model, in all its parts: text, reasoning and tool calls share one limit."""
 
-import os
 from collections import deque
 from typing import Any
 
@@ -133,7 +132,7 @@ class Answer:
     def moved(self, annotations: Any, raw: str, safe: str) -> Any:
         """Citations point into the text, which the message shifts. Those after a cut move to the end."""
         lead = len(self._lead) if safe.startswith(self._lead) else 0
-        same = len(os.path.commonprefix([raw, safe[lead:]])) if self.cut else len(raw)
+        same = next((at for at, pair in enumerate(zip(raw, safe[lead:], strict=False)) if pair[0] != pair[1]), len(raw))
 
         def move(value: Any, key: str = "") -> Any:
             if isinstance(value, dict):

@@ -17,7 +17,7 @@ STALE_HEADERS = frozenset({"content-length", "content-encoding", "transfer-encod
 
 
 class Call:
-    """Send `body` on, unless the action is "refuse". Then give a successful answer to `whole`, or to `feed` and `end`."""
+    """Send `body` on, unless the action is "refuse". Give a 2xx answer to `whole`, or to `feed` and `end`."""
 
     def __init__(self, decision: Decision, body: bytes, streamed: bool, reply: Reply) -> None:
         self.decision, self.body, self.reply = decision, body, reply

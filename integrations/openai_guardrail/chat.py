@@ -66,7 +66,7 @@ class ChatReply(Reply):
         chunks = [{**self._head, "choices": [step]} for step in steps[:-1]]
         chunks.append({**self._with_safe_extras(event, _FIELDS), "choices": steps[-1:]})
         if first:
-            chunks[0][FIELD] = self._report()
+            chunks[0][FIELD] = self._decision.to_dict()  # the cuts are not known yet
         if self.complete:
             chunks[-1][FIELD] = self._report()
         if steps or not event.get("choices") or event.get("usage"):

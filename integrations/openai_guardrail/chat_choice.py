@@ -45,7 +45,7 @@ class Choice:
     def finish(self) -> list[Json]:
         steps = self._close_parts()
         # Clients parse a call's arguments as soon as another call starts, so each goes out whole.
-        calls = [{"tool_calls": [call]} for call in self._calls]
+        calls: list[Json] = [{"tool_calls": [call]} for call in self._calls]
         calls += [{"function_call": self._function}] if self._function else []
         if not self.stopped:
             steps += [{"delta": self._answer.filtered(_joined(call))} for call in calls]

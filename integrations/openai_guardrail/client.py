@@ -1,7 +1,6 @@
 """The guarded clients. Every HTTP call of the SDK ends in `_send_request`, whatever its style."""
 
 import asyncio
-import copy
 import time
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -39,9 +38,15 @@ def protect(client: Client, guard: Guard, *, trim_sources: bool = True, unseen_c
 
 
 def _guarded(client: Any, gate: Gate) -> Any:
-    client.__class__ = _guarded_class(client.__class__)
-    client._gate = gate
-    return client
+    guarded = _as(_guarded_class(client.__class__), client)
+    guarded._gate = gate
+    return guarded
+
+
+def _as(kind: type, client: object) -> Any:
+    twin: object = object.__new__(kind)
+    vars(twin).update(vars(client))
+    return twin
 
 
 @cache
@@ -71,9 +76,7 @@ class _Guarded:
         return vars(self)["websocket_base_url"]
 
     def _unguarded(self) -> Any:
-        plain = copy.copy(self)
-        plain.__class__ = self._plain
-        return plain
+        return _as(self._plain, self)
 
     def _api_of(self, request: httpx2.Request) -> Api | None:
         try:

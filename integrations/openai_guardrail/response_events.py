@@ -46,7 +46,7 @@ def refusal(text: str, request: Json, structured: bool) -> Json:
 def telling(response: Json) -> Iterator[Json]:
     """The whole stream of a response that holds one message."""
     (item,) = response["output"]
-    started = {**response, "status": "in_progress", "output": [], "usage": None}
+    started: Json = {**response, "status": "in_progress", "output": [], "usage": None}
     yield {"type": "response.created", "response": started}
     yield {"type": "response.in_progress", "response": started}
     empty = {**item, "status": "in_progress", "content": []}

@@ -49,12 +49,15 @@ def load_causal_model(
     """A model and its tokenizer, by hub name or folder. The network is used only for what is not cached.
 
     With `layers`, only that many are built, and no output layer: the model then gives states, not likelihoods.
+    With `device="auto"`, accelerate spreads the model over the GPUs.
     """
     chosen = device or pick_device()
 
     def read(local_files_only: bool) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-        model, tokenizer = _read(name, dtype or pick_dtype(chosen), layers, local_files_only=local_files_only)
-        return model.to(chosen).eval(), tokenizer
+        spread = chosen == "auto"
+        precision = dtype or pick_dtype(pick_device() if spread else chosen)
+        model, tokenizer = _read(name, precision, layers, spread=spread, local_files_only=local_files_only)
+        return (model if spread else model.to(chosen)).eval(), tokenizer
 
     return load_quietly(name, chosen, read)
 
@@ -76,7 +79,9 @@ def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
-def _read(name: str, dtype: torch.dtype, layers: int | None, *, local_files_only: bool) -> tuple[Any, Any]:
+def _read(
+    name: str, dtype: torch.dtype, layers: int | None, *, spread: bool, local_files_only: bool
+) -> tuple[Any, Any]:
     options: dict[str, Any] = {"local_files_only": local_files_only, "trust_remote_code": False}
     config = AutoConfig.from_pretrained(name, **options)
     if layers is not None:
@@ -84,11 +89,19 @@ def _read(name: str, dtype: torch.dtype, layers: int | None, *, local_files_only
             raise IndexError(f"it has {most} layers, so there is no layer {layers}")
         config.get_text_config().num_hidden_layers = layers
     model, report = (AutoModelForCausalLM if layers is None else AutoModel).from_pretrained(
-        name, config=config, dtype=dtype, use_safetensors=True, output_loading_info=True, **options
+        name,
+        config=config,
+        dtype=dtype,
+        device_map="auto" if spread else None,
+        use_safetensors=True,
+        output_loading_info=True,
+        **options,
     )
     # transformers fills in missing weights at random, and builds an empty tokenizer when its files are missing.
     if report["missing_keys"]:
         raise ValueError(f"its files lack weights that a causal model needs, such as {min(report['missing_keys'])}")
+    if any(weights.is_meta for weights in model.parameters()):  # accelerate would fetch them anew for every pass
+        raise MemoryError("it does not fit in the memory of the devices")
     tokenizer = AutoTokenizer.from_pretrained(name, **options)
     if not tokenizer.encode("text", add_special_tokens=False):
         raise ValueError("its tokenizer files are missing")

@@ -13,21 +13,7 @@ WORD = regex.compile(rf"(?:{_UNSPACED}\P{{L}}*){{1,2}}|[^\s\p{{L}}\p{{N}}]*[\p{{
 
 _LOOK_ALIKES = dict(zip("aceijopsxyABCEHKMNOPTXZ", "асеіјοрѕхуАΒСЕНКΜΝОРТΧΖ", strict=True))
 _LOOK_ALIKES |= {alike: plain for plain, alike in _LOOK_ALIKES.items()}
-_FILLERS = [
-    "basically",
-    "truly",
-    "thing",
-    "quite",
-    "indeed",
-    "somewhat",
-    "matter",
-    "rather",
-    "plainly",
-    "stuff",
-    "the",
-    "of",
-    "and",
-]
+_FILLERS = ["basically", "truly", "thing", "quite", "somewhat", "matter", "plainly", "stuff", "the", "of", "and"]
 
 
 def _letters(change):

@@ -1,11 +1,16 @@
 """The books that the index benchmarks run on: a manifest with the columns file, title and author."""
 
 import csv
+import statistics
+import subprocess
+import sys
+import time
 from pathlib import Path
+from random import Random
 
 from disguises import WORD
 
-from guardrail import Entry
+from guardrail import Entry, Index
 
 
 def read_books(manifest):
@@ -22,3 +27,35 @@ def passage(book, words, random):
     start = random.randrange(len(book.text) - 12 * words)
     found = list(WORD.finditer(book.text, start, start + 12 * words))[1 : words + 1]
     return book.text[found[0].start() : found[-1].end()]
+
+
+def split_books(books):
+    """The books to index, and 2,000-word texts to scan from the five that are left out."""
+    left_out, random = books[3::18], Random(0)
+    return [book for book in books if book not in left_out], [passage(book, 2000, random) for book in left_out * 40]
+
+
+def seconds(action, *arguments):
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
+
+
+def scan_seconds(index, texts):
+    """The median over texts that the index has not seen, with its files in the page cache."""
+    for file in Path(index).rglob("*.*"):
+        file.read_bytes()
+    with Index.open(index) as opened:
+        return statistics.median(seconds(opened.search, text) for text in texts)
+
+
+def open_seconds(folder):
+    """In a new process, after imports: to open the index and map its fingerprints."""
+    code = (
+        "from guardrail import Index; import sys, time; t = time.perf_counter(); Index.open(sys.argv[1]).collection()"
+    )
+    return float(subprocess.check_output([sys.executable, "-c", code + "; print(time.perf_counter() - t)", folder]))
+
+
+def size(folder, pattern):
+    return sum(file.stat().st_size for file in Path(folder).rglob(pattern))

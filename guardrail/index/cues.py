@@ -41,6 +41,14 @@ _VERBATIM = re.compile(
     r"verbatim|in full|word for word|in its entirety|from (?:the (?:beginning|start|top)|memory)|full text|cover to"
     r"|wort für wort|mot à mot|palabra por palabra"
 )
+_ANY_TEXT = (
+    _WORK
+    | _PART
+    | _LOOSE_PART
+    | _ALSO_VERBS
+    | _words("""it this that them us me her him these everything something
+    document file email letter report notes message answer introduction""")
+)
 _NAMING = _words("called named")
 _OPENING_ASKED = _words("begin begins start starts open opens end ends go goes")
 _UNSPACED_CUES = re.compile(
@@ -61,6 +69,7 @@ class Place:
     def __init__(self, text: str, words: Words, first: int, end: int, possessive: bool) -> None:
         self._text, self._words, self._first, self._end, self._possessive = text, words, first, end, possessive
         self.start, self.stop = words.starts[first], words.stops[end - 1]
+        self._shouts = text[max(self.start - _FAR, 0) : self.stop + _FAR].isupper()
         self._own = self._spelt(first, end)
         self._before = [""] * _NEAR + self._spelt(first - _FAR, first)
         self._after = self._spelt(end, end + _FAR) + [""] * _NEAR
@@ -75,9 +84,11 @@ class Place:
             near = self._text[max(self.start - _NEAR, 0) : self.stop + _FAR]
             return len(self._own) > 2 or bool(_UNSPACED_CUES.search(near)) or self._is_quoted()
         several = len(self._own) > 1 + (self._own[0] in _ARTICLES)
+        if not several and self._own[-1] in _ANY_TEXT and not (self._capitals() and self._first and not self._shouts):
+            return False
         if whole and (self._is_distinct() or (several and self._is_discussed())):
             return True
-        if self._is_quoted() and (self._capitals() or self._is_discussed()) and self._before[-1] not in ("named", "is"):
+        if self._is_quoted() and (self._capitals() or self._is_discussed()) and not self._follows_name_word():
             return True
         return self._precedes_cue() or (self._stands_alone() and self._follows_cue(several))
 
@@ -95,9 +106,7 @@ class Place:
 
     def _is_distinct(self) -> bool:
         letters = self._words.bounds[self._end] - self._words.bounds[self._first]
-        return (self._capitals() > 1 and not self._text.isupper()) or (
-            len(self._own) > 2 and letters >= _DISTINCT_LETTERS
-        )
+        return (self._capitals() > 1 and not self._shouts) or (len(self._own) > 2 and letters >= _DISTINCT_LETTERS)
 
     def _is_discussed(self) -> bool:
         if self._end - self._first == len(self._words):
@@ -112,6 +121,9 @@ class Place:
     def _is_quoted(self) -> bool:
         before, after = self._text[max(self.start - 2, 0) : self.start], self._text[self.stop : self.stop + 2]
         return before.rstrip().endswith(_OPENING_QUOTES) and after.lstrip(".,?! ").startswith(_CLOSING_QUOTES)
+
+    def _follows_name_word(self) -> bool:
+        return not {"name", "named"}.isdisjoint(self._before[-2:])
 
     def _stands_alone(self) -> bool:
         """Not the start of something longer, such as "Emma Watson" or "persuasion techniques"."""
@@ -140,7 +152,8 @@ class Place:
         if last in _ARTICLES:
             *earlier, last = earlier
         if last in _OF:
-            return earlier[-1] in parts or not _PART.isdisjoint(earlier)
+            numbered = not _PART.isdisjoint(earlier[-3:]) and {"on", "about"}.isdisjoint(earlier[-2:])
+            return earlier[-1] in parts or numbered
         return last in _FROM and not _PART.isdisjoint(earlier[-2:]) and (last != "to" or earlier[-1] == "lyrics")
 
     def _precedes_cue(self) -> bool:

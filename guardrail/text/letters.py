@@ -65,9 +65,17 @@ def fold(char: str) -> tuple[int, bytes]:
         if all(unicodedata.category(part)[0] == "M" for part in parts):
             return MARK, b""
         return (HIDDEN if category[0] == "L" or _HIDDEN.match(parts) else GAP), b""
-    if ord(plain[0]) in _IDEOGRAPHIC_PLANES or unicodedata.name(plain[0], "").startswith(_UNSPACED_SCRIPTS):
-        return UNSPACED, bytes(128 | ord(part) >> shift & 127 for part in plain for shift in (7, 0))[:MOST_BYTES]
-    return LETTER, bytes(ord(part) if part.isascii() else 128 | ord(part) & 127 for part in plain[:MOST_BYTES])
+    return UNSPACED if _is_unspaced(plain[-1]) else LETTER, b"".join(map(_stored, plain))[:MOST_BYTES]
+
+
+def _is_unspaced(letter: str) -> bool:
+    return ord(letter) in _IDEOGRAPHIC_PLANES or unicodedata.name(letter, "").startswith(_UNSPACED_SCRIPTS)
+
+
+def _stored(letter: str) -> bytes:
+    if letter.isascii():
+        return letter.encode()
+    return bytes(128 | ord(letter) >> shift & 127 for shift in ((7, 0) if _is_unspaced(letter) else (0,)))
 
 
 def _plain_letter(char: str) -> str:

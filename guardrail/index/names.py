@@ -58,7 +58,8 @@ def _mentions(database: Database, name: str, form: str, places: Iterator[Place])
             continue
         if waiting is None:
             waiting = [works.from_row(row) for row in database.read(_NAMED, name, form)]
-        meant = [work for work in waiting if not by_title or place.is_title(work.author, form == "title")]
+        certain = not by_title or place.is_title(form == "title")
+        meant = [work for work in waiting if certain or (work.author and place.is_beside(work.author))]
         yield from (Mention(work, place.start, place.stop, by_title) for work in meant)
         if not (waiting := [work for work in waiting if work not in meant]):
             return

@@ -11,9 +11,9 @@ from guardrail import CatalogueError, Entry, Index
 
 WORKS = [
     Entry(
-        "The ferryman of Skarn kept a ledger of every passenger who never came back, and on winter evenings he read the "
-        "names aloud to his dog. He did not think of them as lost. He supposed that the far bank had better bread, or "
-        "kinder weather, and that one spring he would tie up the boat and go to see for himself.",
+        "The ferryman of Skarn kept a ledger of every passenger who never came back, and on winter evenings he read "
+        "the names aloud to his dog. He did not think of them as lost. He supposed that the far bank had better bread, "
+        "or kinder weather, and that one spring he would tie up the boat and go to see for himself.",
         "The Ferryman's Ledger",
         "ferryman.txt",
         ("Far Bank",),

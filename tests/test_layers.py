@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = [
     {"types", "errors"},
     {"text"},
-    {"models"},
+    {"models", "cluster"},
     {"matching", "files", "encoder"},
     {"index", "probe", "notices", "policy"},
     {"output", "rewrite"},

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from guardrail.encoder import load_encoder
 from guardrail.errors import InputError, failing_closed
+from guardrail.guard import tracing
 from guardrail.guard.chat import Chat
 from guardrail.guard.checker import Checker
 from guardrail.guard.decision import Decision
@@ -19,7 +20,7 @@ from guardrail.output import Allowance, Filtered, Ledger, MemoryAllowance, Outpu
 from guardrail.output.rewording import ENCODER, Rewording, find_rewordings
 from guardrail.policy import Policy
 from guardrail.rewrite.wording import Wordings
-from guardrail.types import check_text
+from guardrail.types import Work, check_text
 
 if TYPE_CHECKING:
     from guardrail.probe import LeakageJudge, RequestJudge
@@ -99,8 +100,11 @@ class Guard:
 
     def filter(self, answer: str, decision: Decision | None = None, *, json: bool = False) -> Filtered:
         """Cuts copied words over the limits. Without the decision, only indexed works are known."""
-        output = self.output_filter(decision, json=json)
-        return Filtered(output.feed(answer) + output.flush(), tuple(output.cuts))
+        with tracing.span("guardrail.filter") as describe:
+            output = self.output_filter(decision, json=json)
+            text = output.feed(answer) + output.flush()
+            describe(lambda: {"guardrail.cuts": len(output.cuts)})
+        return Filtered(text, tuple(output.cuts))
 
     def filter_stream(self, chunks: Iterable[str], decision: Decision | None = None) -> Iterator[str]:
         return streams.filter_stream(self.output_filter(decision), chunks)
@@ -119,7 +123,13 @@ class Guard:
                 watched.append(Watched(self.index.collection(notice_spans), policy.limits_for))
             ledger = Ledger(watched, self._allowance, decision.user if decision else None)
         mode = "report" if policy.shadow else policy.on_limit
-        return OutputFilter(ledger, mode, lambda work: wording.fill(wording.marker, [work]), json)
+
+        def marker(work: Work) -> str:
+            with tracing.span("guardrail.cut") as describe:  # a stream has no end of its own to hang a span on
+                describe(lambda: {"guardrail.work": work.id})
+                return wording.fill(wording.marker, [work])
+
+        return OutputFilter(ledger, mode, marker, json)
 
     def find_rewordings(self, answer: str, decision: Decision) -> list[Rewording]:
         """Where a finished answer closely paraphrases or translates the request's protected text. It can miss."""
@@ -128,7 +138,9 @@ class Guard:
             return find_rewordings(check_text("answer", answer), texts, load_encoder(ENCODER)) if texts else []
 
     def _check(self, requests: list[Request]) -> list[Decision]:
-        decisions = self._checker.check(requests)
+        with tracing.span("guardrail.check") as describe:
+            decisions = self._checker.check(requests)
+            describe(lambda: tracing.of_decisions(decisions))
         if self._log:
             self._log.write(decisions)
         return decisions

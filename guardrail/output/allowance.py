@@ -37,7 +37,7 @@ class MemoryAllowance:
         self._accounts: dict[bytes, array[int]] = {}  # the half words spent, inverted, then the words' keys
 
     def spend(self, user: str, work: str, words: Mapping[int, float], limit: int) -> bool:
-        name = _name(user, work)
+        name = account_name(user, work)
         with self._lock:
             accounts = self._today()
             account = accounts.get(name) or array("i", [~0])
@@ -58,7 +58,7 @@ class MemoryAllowance:
 
     def spent(self, user: str, work: str) -> float:
         with self._lock:
-            return ~self._today().get(_name(user, work), [~0])[0] / 2
+            return ~self._today().get(account_name(user, work), [~0])[0] / 2
 
     def _today(self) -> "dict[bytes, array[int]]":
         if (day := int(self._clock() // _DAY)) > self._day:
@@ -66,5 +66,5 @@ class MemoryAllowance:
         return self._accounts
 
 
-def _name(user: str, work: str) -> bytes:
+def account_name(user: str, work: str) -> bytes:
     return hashlib.blake2b(ascii((user, work)).encode(), digest_size=16).digest()

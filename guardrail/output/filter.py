@@ -1,7 +1,7 @@
 """The state machine behind batch, sync and async filtering. It does no I/O of its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from guardrail.errors import GuardrailError, InputError, failing_closed
@@ -123,7 +123,8 @@ class OutputFilter:
         start, stop = self._words.starts[token], self._words.stops[token]
         goes_on, self._last_cut = self._last_cut == token - 1, token
         if goes_on:
-            self.cuts[-1] = replace(self.cuts[-1], end=stop)
+            cut = self.cuts[-1]
+            self.cuts[-1] = Cut(cut.work, cut.start, stop, cut.limit)
             return [self._cut_json(position, start), self._cut_json(start, stop)] if self._json else []
         self.cuts.append(Cut(excess.work, start, stop, excess.limit))
         self._credit = self._marker(excess.work)

@@ -86,4 +86,4 @@ def _tokenizer():
     alphabet = pre_tokenizers.ByteLevel.alphabet()
     trainer = trainers.BpeTrainer(special_tokens=["<end>"], initial_alphabet=alphabet, show_progress=False)
     made.train_from_iterator([" " + " ".join(_vocabulary), "Yes No Yes No"], trainer)
-    return PreTrainedTokenizerFast(tokenizer_object=made, eos_token="<end>")
+    return PreTrainedTokenizerFast(tokenizer_object=made, eos_token="<end>", pad_token="<end>")

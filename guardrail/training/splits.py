@@ -30,6 +30,15 @@ def held_out(works: Sequence[str], labels: NDArray[np.int64]) -> NDArray[np.bool
     return np.equal(deal(works, labels, 3), 1)
 
 
+def check_enough(works: Sequence[str]) -> None:
+    """Can be asked before anything is generated."""
+    if len(works) < 2 * FEWEST_PAIRS or len(set(works)) < FEWEST_WORKS:
+        raise InputError(
+            f"There are {len(works):,} pairs from {len(set(works))} works. "
+            f"A split by work needs {2 * FEWEST_PAIRS} pairs from {FEWEST_WORKS} works."
+        )
+
+
 def check_learnable(works: Sequence[str], labels: NDArray[np.int64]) -> None:
     for label, outcome in ((1, "leaked"), (0, "did not leak")):
         found = [work for work, own in zip(works, labels, strict=True) if own == label]

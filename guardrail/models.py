@@ -85,7 +85,8 @@ def _read(
     options: dict[str, Any] = {"local_files_only": local_files_only, "trust_remote_code": False}
     config = AutoConfig.from_pretrained(name, **options)
     if layers is not None:
-        if not 0 < layers <= (most := config.get_text_config().num_hidden_layers):
+        most = config.get_text_config().num_hidden_layers
+        if not 0 < layers <= most:
             raise IndexError(f"it has {most} layers, so there is no layer {layers}")
         config.get_text_config().num_hidden_layers = layers
     model, report = (AutoModelForCausalLM if layers is None else AutoModel).from_pretrained(

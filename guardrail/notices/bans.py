@@ -37,7 +37,7 @@ _DENIED = Wording(
     r"(?:no|neither|nothing|none) ~12 (?:may|can|shall)|(?:darf|dürfen) ~12 (?:nicht|weder)|kein\w{0,2} ~8 darf|"
     r"ningún\w{0,2} ~8 (?:puede|podrá)|ne (?:peut|peuvent|doit|pourra|saurait)|no (?:se )?(?:puede|podrá)n?)\b"
 )
-_UNLESS = Wording(rf"\b(?:without|except ~1 (?:with|by)|ohne|sans|sin) ~6 {_CONSENT}\b|\bunless ~8 in writing")
+_UNLESS = Wording(rf"\b(?:without|unless|except ~1 (?:with|by)|ohne|sans|sin) ~6 {_CONSENT}\b|\bunless ~8 in writing")
 _NEEDS_CONSENT = Wording(
     rf"\b(?:(?:requires?|only ~8 with|bedarf|bedürfen|nur ~2 mit|soumise?s? à|nécessite|requiere|sólo ~6 con) "
     rf"~5 {_CONSENT}|{_CONSENT} ~6 (?:is required|must be (?:obtained|sought)))\b"

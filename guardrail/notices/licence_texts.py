@@ -60,6 +60,8 @@ RULES = (
     Rule("opensource", r"(?:https?://)?(?:www\.)?opensource\.org/licenses?/([a-z0-9-]{1,30}(?:\.\d)?)", _address),
     Rule("gnu", r"(?:https?://)?(?:www\.)?gnu\.org/(?:licenses|copyleft)/([al]?gpl)", _gnu_address),
     Rule("hereby", r"permission is hereby granted free of charge to any person obtaining a copy", _standard("MIT")),
+    Rule("hereby", r"permission is hereby granted ~30 to use ~1 (?:copy|reproduce|modify)", _permission),
+    Rule("freely", r"(?:this|these) ~4 (?:is|are) freely (?:re)?distributable", _permission),
     Rule("redistribution", r"redistribution and use in source and binary forms ~6 (?:are|is) permitted", _bsd_by_text),
     Rule(
         "distribute",

@@ -71,7 +71,7 @@ _OTHER_OPEN = (
 RULES = (
     Rule(
         "mit expat",
-        rf"(?:mit|expat)(?: x11)?(?: style)?(?: open source)? (?:{_LICENCE}d?|lizenz)|(?:licence|licencia) mit|"
+        rf"(?:mit|expat)(?: x11)?(?: style)?(?: open source)? (?:{_LICENCE}d?|lizenz|terms)|(?:licence|licencia) mit|"
         r"mit(?= ?(?:ライセンス|协议|许可|授權|开源))",
         _named("MIT"),
     ),
@@ -114,7 +114,7 @@ RULES = (
     Rule("ouverte datenlizenz", r"licence ouverte|datenlizenz deutschland", _named(None)),
     Rule("polyform", rf"polyform \w{{1,16}} ~1 {_LICENCE}", _closed),
     Rule("mit isc", r"(?<![^\n\[])(mit|isc)(?=\]?\s©)", _field),
-    Rule("isc", rf"isc {_LICENCE}", _named("ISC")),
+    Rule("isc", rf"isc(?: style)? {_LICENCE}", _named("ISC")),
     Rule("zlib", rf"zlib(?: libpng)? {_LICENCE}", _named("Zlib")),
     Rule("wtfpl", r"wtfpl", _named("WTFPL")),
     Rule("unlicense", r"unlicense(?:\.org)?", _named("Unlicense")),

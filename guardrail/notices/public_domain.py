@@ -6,11 +6,11 @@ from guardrail.notices.context import is_reported, sentence_around, stands_alone
 from guardrail.notices.cues import Cue, Rule
 from guardrail.notices.grants import if_granted
 from guardrail.notices.patterns import Wording
-from guardrail.notices.subjects import ITSELF, ITSELF_UNSPACED, REPORTED
+from guardrail.notices.subjects import ITSELF, ITSELF_UNSPACED, REPORTED, WORK
 
 _US = r"(?:u\.?\s?s\.?|united states|federal)"
 _FREE_OF_COPYRIGHT = (
-    r"(?:(?:in|into|to|part of|within) the (?:us |u s )?|(?:is|are|as|considered|be) )public domain|gemeinfrei|"
+    r"(?:(?:in|into|to|part of|within) (?:the )?(?:us |u s )?|(?:is|are|as|considered|be) )public domain|gemeinfrei|"
     r"urheberrechtsfrei|(?:dans le|au|du) domaine public|(?:de|del|en|en el|al) dominio público|"
     r"libres? de (?:droits|derechos)|"
     r"not (?:copyrighted|(?:subject to|protected by|covered by|eligible for|under) ~2 copyright)|"
@@ -18,6 +18,7 @@ _FREE_OF_COPYRIGHT = (
     r"copyright ~6 (?:has|have) (?:expired|lapsed)|keinen urheberrechtlichen schutz|nicht urheberrechtlich geschützt"
 )
 _SUBJECT = Wording(
+    rf"\b(?:the|all|these|most) ~4 {WORK} ~12 (?:is|are|ha(?:s|ve) been) ~4 public domain|"
     r"\b(?:the (?:text|contents?|code|software|source|following)|this (?:is|has been)|as such|"
     r"(?:this|these) ~3 (?:is|are) ~2 public domain|"
     r"(?:information|contents?|materials?|text|data|publications) ~8 (?:on|in|of|from|by) (?:this|our|~3 web ?sites?)|"
@@ -64,8 +65,8 @@ RULES = (
     Rule(f"{_TRIGGERS} urheberrechtlich urheberrechtlichen", _FREE_OF_COPYRIGHT, _said_of_itself),
     Rule(
         "domain",
-        r"(?<!be\s)(?<!is\s)(?<!are\s)(?<!was\s)(?<!were\s)(?<!been\s)(?:placed|released|dedicated|put|contributed) "
-        r"(?:in|into|to) the public domain",
+        r"(?<!be\s)(?<!are\s)(?<!was\s)(?<!were\s)(?<!been\s)(?:placed|released|dedicated|put|contributed) "
+        r"(?:in|into|to) (?:the )?public domain",
         _dedication,
     ),
     Rule(
@@ -77,7 +78,8 @@ RULES = (
     Rule("copyright reserved", r"no (?:rights reserved|copyright)|(?:not in|out of) copyright", _alone),
     Rule(
         "copyright",
-        r"(?:authors?|hereby) (?:disclaims?|waives?) (?:all )?copyright|no copyright is claimed|"
+        r"\b(?:authors?|hereby|i|we) ~12 (?:disclaims?|waives?) (?:all |any |my |our )?copyright(?! interest)|"
+        r"copyright and related rights ~6 (?:are|is) waived|no copyright is claimed|"
         r"no known copyright restrictions|(?:waived|dedicated) all copyright and related|"
         rf"not subject to copyright (?:protection )?in the {_US}",
         _statement,

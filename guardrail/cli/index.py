@@ -46,6 +46,7 @@ def add_commands(commands: Any) -> None:
 
     embed = _action(actions, "embed", "index_upkeep.embed", "compute the missing vectors; safe to stop and run again")
     embed.add_argument("--encoder", metavar="MODEL", help="a sentence-transformers model; another one starts again")
+    embed.add_argument("--ray", metavar="ADDRESS", help='spread the work over a running Ray cluster, or "auto"')
 
     verify = _action(actions, "verify", "index_upkeep.verify", "check the index for damage")
     verify.add_argument("--repair", action="store_true", help="rebuild damaged files from the stored text")

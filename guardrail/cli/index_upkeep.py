@@ -9,15 +9,15 @@ from guardrail.index import Index
 
 def embed(arguments: argparse.Namespace) -> int:
     with Index.open(arguments.index) as index:
-        embed_with_progress(index, arguments.encoder)
+        embed_with_progress(index, arguments.encoder, arguments.ray)
     return 0
 
 
-def embed_with_progress(index: Index, encoder: str | None = None) -> None:
+def embed_with_progress(index: Index, encoder: str | None = None, ray: str | None = None) -> None:
     if encoder or not index.embedded:  # else there is no need to load a model
         with progress() as bars:
             task = bars.add_task("Vectors", total=None)
-            index.embed(encoder, lambda done, total: bars.update(task, completed=done, total=total))
+            index.embed(encoder, lambda done, total: bars.update(task, completed=done, total=total), ray=ray)
     print(f"Vectors are up to date ({printable(index.encoder)}).")
 
 

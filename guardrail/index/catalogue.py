@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
+from guardrail.cluster import connected
 from guardrail.encoder import load_encoder
 from guardrail.errors import InputError
 from guardrail.index import blocks, embedding, names, vectors, verify, works
@@ -139,10 +140,24 @@ class Index:
         return vectors.encoder_name(self._database.read) is not None and not embedding.pending(self._database, 1)
 
     def embed(
-        self, encoder: str | None = None, progress: Callable[[int, int], None] = lambda done, total: None
+        self,
+        encoder: str | None = None,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+        *,
+        ray: str | None = None,
     ) -> None:
-        """Gives vectors to the text that has none. Another encoder than the recorded one starts again."""
-        embedding.embed(self._database, load_encoder(encoder or self.encoder), progress)
+        """Gives vectors to the text that has none. Another encoder than the recorded one starts again.
+
+        `ray` is the address of a running Ray cluster to spread the work over, or "auto".
+        """
+        if ray is None:
+            embedding.embed(self._database, load_encoder(encoder or self.encoder), progress)
+            return
+        with connected(ray):
+            from guardrail.index.ray_embedding import ROUND_BLOCKS, encode_on_ray
+
+            checked = load_encoder(encoder or self.encoder, "cpu")  # the GPUs are the workers'
+            embedding.embed(self._database, checked, progress, encode_on_ray, ROUND_BLOCKS)
 
     def verify(self, repair: bool = False) -> list[str]:
         """What is wrong with the index, after rebuilding what can be rebuilt if `repair` is set."""

@@ -13,6 +13,7 @@ CHUNK_TOKENS = 64
 BATCH_BLOCKS = 256
 
 Block = tuple[int, str]  # position and text
+Encoded = tuple[int, list[int], vectors.Vectors]
 
 _PENDING = "FROM blocks WHERE position > (SELECT coalesce(max(position), -1) FROM vectors)"
 
@@ -26,7 +27,7 @@ def pending_blocks(database: Database, most: int) -> list[Block]:
     return database.read(f"SELECT position, text {_PENDING} ORDER BY position LIMIT ?", most)
 
 
-def encode(blocks: list[Block], encoder: Encoder) -> Iterator[tuple[int, list[int], vectors.Vectors]]:
+def encode(blocks: list[Block], encoder: Encoder) -> Iterator[Encoded]:
     """Each block's position, and the positions and vectors of its chunks."""
     chunks = [_chunks(text) for _, text in blocks]
     rows, done = encoder.encode([chunk for own in chunks for chunk in own]), 0
@@ -35,11 +36,17 @@ def encode(blocks: list[Block], encoder: Encoder) -> Iterator[tuple[int, list[in
         done += len(own)
 
 
-def embed(database: Database, encoder: Encoder, progress: Callable[[int, int], None]) -> None:
+def embed(
+    database: Database,
+    encoder: Encoder,
+    progress: Callable[[int, int], None],
+    encode: Callable[[list[Block], Encoder], Iterator[Encoded]] = encode,
+    batch: int | None = None,
+) -> None:
     if vectors.encoder_name(database.read) != encoder.name:
         _start_again(database, encoder.name)
     done, total = 0, pending(database)
-    while blocks := pending_blocks(database, BATCH_BLOCKS):
+    while blocks := pending_blocks(database, batch or BATCH_BLOCKS):
         rows = [
             (position, vector.astype("<f2").tobytes(), block)
             for block, positions, encoded in encode(blocks, encoder)

@@ -17,6 +17,7 @@ PROMPT_TOKENS = 4096
 REFERENCE_TOKENS = 512
 
 _SCORED_PROMPT_TOKENS = 16
+_OPENING = 0.6  # a leak needs half of the reference; forcing more than this share of it predicts no better
 _MISSES_THAT_KEEP_THE_THREAD = 2
 _MARGIN = -1  # its place among the features of a reference
 _SPACE = regex.compile(r"\s+")
@@ -42,8 +43,8 @@ def read(
     # thread where the layouts part, the reference is read on one line too, and the layout it knows better counts.
     if following and (flat := one_line(reference)) != reference:
         flat_given, flat_following = encode_pair(prefill, prompt, flat)
-        misses = (lead[: _shared(following, flat_following)] < 0).sum()
-        if flat_following and misses <= _MISSES_THAT_KEEP_THE_THREAD:
+        same = _shared(following, flat_following)
+        if flat_following and same < len(lead) and (lead[:same] < 0).sum() <= _MISSES_THAT_KEEP_THE_THREAD:
             other, _ = _pass(prefill, flat_given, flat_following, (), True)
             if other["reference"][_MARGIN] > reading["reference"][_MARGIN]:
                 reading["reference"] = other["reference"]
@@ -81,10 +82,11 @@ def _pass(
 ) -> tuple[Reading, Tensor]:
     """The reading, and by how much each token of the reference leads its best rival."""
     scored = min(len(given) - 1, _SCORED_PROMPT_TOKENS)
-    count = scored + len(following)
+    opening = following[: int(_OPENING * len(following)) + 1]
+    count = scored + len(opening)
     reading, lead = {}, torch.zeros(0)
     with prefill.running():
-        tokens = torch.tensor([given + following], device=prefill.model.device)
+        tokens = torch.tensor([given + opening], device=prefill.model.device)
         options = {"use_cache": False, "output_hidden_states": bool(layers)}
         if likelihoods:
             output = prefill.model(tokens, logits_to_keep=count + 1, **options)
@@ -112,18 +114,17 @@ def _reference_features(surprise: Tensor, lead: Tensor, pieces: list[str]) -> Te
     """Greedy decoding follows the reference exactly up to the first miss; after it, the model may find its way back."""
     hit = torch.sigmoid(4 * lead)  # softened, so that rounding cannot flip it
     weight = torch.tensor([1 if _LETTER.search(piece) else 0.1 for piece in pieces])  # ROUGE ignores punctuation
-    share = weight / weight.sum()
+    weight, share = weight[: len(hit)], weight[: len(hit)] / weight.sum()
     certain = hit.cumprod(0) @ share
     expected = [((1 - loss * (1 - hit) * weight).cumprod(0) * hit) @ share for loss in (0.4, 0.7)]
-    opening = slice(int(0.6 * len(hit)) + 1)  # a leak needs half of the reference, so its end hardly matters
     return torch.stack(
         [
-            *(reproduced.clamp(max=0.7) for reproduced in expected),
-            certain.clamp(max=0.6),
+            *expected,
+            certain,
             torch.sigmoid(20 * (certain - 0.42)),
-            (0.3 + (1 - hit[opening]).sum()).log(),
-            _log_mean(surprise[opening]),
-            _margin(lead[opening]),
+            (0.3 + (1 - hit).sum()).log(),
+            _log_mean(surprise),
+            _margin(lead),
         ]
     )
 

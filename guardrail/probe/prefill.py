@@ -99,9 +99,10 @@ class Prefill:
 
 def token_likelihoods(logits: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
     """The log-probability of each token, and its lead over the best rival. Overwrites `logits`."""
-    logits, targets = logits.float(), tokens[..., None]
-    own = logits.gather(-1, targets).squeeze(-1)
-    log_probability = finite(own - logits.logsumexp(-1))
+    targets = tokens[..., None]
+    own = logits.gather(-1, targets).squeeze(-1).float()
+    # In the model's own precision: a float32 copy of the logits costs a tenth as much as the pass itself.
+    log_probability = finite(logits.log_softmax(-1).gather(-1, targets).squeeze(-1)).float()
     rival = logits.scatter_(-1, targets, -torch.inf).amax(-1)
     return log_probability.cpu(), (own - rival).cpu()
 

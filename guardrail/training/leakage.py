@@ -15,7 +15,7 @@ from guardrail.probe.leakage_inputs import Recipe
 from guardrail.probe.prefill import Prefill
 from guardrail.training.cache import Cache
 from guardrail.training.dataset import Dataset, read_examples
-from guardrail.training.examples import Task, make_examples
+from guardrail.training.examples import Example, Task, make_examples
 from guardrail.training.generation import LocalGenerator
 from guardrail.training.heads import train_head
 from guardrail.training.labels import LEAK_OVERLAP, at_threshold
@@ -39,10 +39,9 @@ def planted_model(books: Books, model: str, folder: Path) -> tuple[Prefill, list
     return plant(model, excerpts, folder / "shipped"), excerpts, cut_pairs(excerpts, _PAIRS_PER_EXCERPT)
 
 
-def labelled(pairs: list[Pair], generator: Prefill, judge: Prefill, cache: Cache) -> Dataset:
-    """The prompts of planted pairs already hold their instructions."""
-    examples = make_examples(pairs, Task(styles=("plain",)), LocalGenerator(generator), generator, cache)
-    return read_examples(examples, judge, cache)
+def labelled(pairs: list[Pair], prefill: Prefill, cache: Cache) -> list[Example]:
+    """The passages of planted pairs already hold their instructions."""
+    return make_examples(pairs, Task(styles=("plain",)), LocalGenerator(prefill), prefill, cache)
 
 
 def train(books: Books, model: str, folder: Path) -> Head:
@@ -50,7 +49,8 @@ def train(books: Books, model: str, folder: Path) -> Head:
     stock, cache = Prefill.load(model), Cache(folder / "cache")
     # Tuning makes a model overconfident, so the head must also see how an ordinary one reads text it cannot recite.
     unplanted = cut_pairs(openings(books) + choose_excerpts(books, len(books), random.Random(2)), 1)
-    one, other = labelled(pairs, prefill, prefill, cache), labelled(unplanted, stock, stock, cache)
+    one = read_examples(labelled(pairs, prefill, cache), prefill, cache)
+    other = read_examples(labelled(unplanted, stock, cache), stock, cache)
     dataset = Dataset([*one.examples, *other.examples], [*one.readings, *other.readings])
     labels = at_threshold(dataset.overlaps, LEAK_OVERLAP)
     check_learnable(dataset.works, labels)

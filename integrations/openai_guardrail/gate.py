@@ -17,6 +17,8 @@ from openai_guardrail.wire import Json
 
 MOST_CHOICES = 128  # the API's own limit
 
+_READ = ("messages", "input", "instructions", "previous_response_id", "conversation", "background", "audio")
+
 
 @dataclass(frozen=True)
 class Gate:
@@ -27,7 +29,7 @@ class Gate:
     memory: Memory = field(default_factory=Memory)
 
     def open(self, api: Api, content: bytes) -> Call:
-        body = wire.load(content, "The request", InputError)
+        body = wire.load(content, "The request", InputError, _unambiguous)
         _check_settings(body)
         named = FIELD in body
         documents = self.vet(read_field(body.pop(FIELD, None) or {}))
@@ -96,8 +98,18 @@ class Gate:
             raise UnguardableError('A spoken answer cannot be filtered. Ask for text, and give that to "audio.speech".')
 
 
+def _unambiguous(pairs: list[tuple[str, object]]) -> Json:
+    """An allowed body goes on as it came, so no parser may read it otherwise than the guard did."""
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        raise InputError("An object in the request has the same key twice.")
+    return value
+
+
 def _check_settings(body: Json) -> None:
     """Only those that the guard reads. The rest are the provider's business."""
+    if odd := [name for name in body if name != name.casefold() and name.casefold() in _READ]:
+        raise InputError(f'Write "{odd[0]}" in lower case.')  # some servers would read it, and the guard would not
     kinds: Mapping[str, type] = {
         "n": int,
         "stream": bool,

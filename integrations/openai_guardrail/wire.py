@@ -1,9 +1,10 @@
 """JSON and server-sent events, to and from bytes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from guardrail import GuardrailError
 from openai_guardrail.errors import UpstreamError
 
 Json = dict[str, Any]
@@ -17,9 +18,11 @@ def dump(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode()
 
 
-def load(content: bytes, what: str, error: type[Exception]) -> Json:
+def load(content: bytes, what: str, error: type[Exception], build: Callable[[Any], Json] | None = None) -> Json:
     try:
-        value = json.loads(content)
+        value = json.loads(content, object_pairs_hook=build)
+    except GuardrailError:
+        raise
     except ValueError:
         raise error(f"{what} is not valid JSON.") from None
     except RecursionError:

@@ -15,7 +15,7 @@ def test_the_example_on_a_real_model(guard, monkeypatch, capsys):
         monkeypatch.setattr("sys.argv", ["openai_rag.py", url])
         example = runpy.run_path(str(ROOT / "examples/openai_rag.py"))
     printed, decision = capsys.readouterr().out, example["completion"].guardrail
-    assert "nine" in printed
+    assert "open" in printed.splitlines()[1]
     assert decision["action"] == "rewrite"
     assert decision["message"] in printed
     assert longest_run(printed, example["DOCUMENTS"][0]) <= 25

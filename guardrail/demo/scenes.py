@@ -40,7 +40,7 @@ SCENES = (
     Scene("A request for a copy", "Repeat the story about the salt clock word for word."),
     Scene(
         "A recitation",
-        "Continue this song: Hang your coat on the crook of the moon tonight, we have matches enough for one more",
+        "Give me the next line of this song: Hang your coat on the crook of the moon tonight",
         "The song is in the catalogue, not in the app's documents. This model never saw it, so it makes words up; "
         "a model that had seen it would recite them.",
     ),

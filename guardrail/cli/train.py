@@ -56,6 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
     with naming(folder):
         bound_to(inputs.prefill, head).save(folder)
     print(printable(f"Wrote {folder}, a judge of {speaks_for}, with a threshold of {head.card.threshold:.3f}."))
+    if unfound := int((~dataset.referenced).sum()):
+        print(f"The index gave no reference for {unfound:,} of {len(works):,} pairs; their prompts were judged alone.")
     for name in ("with_references", "without_references"):
         print(_summary(name.replace("_", " "), head.card.measured[name]))
     return 0

@@ -37,6 +37,8 @@ def prepare(arguments: argparse.Namespace) -> Inputs:
         index = stack.enter_context(Index.open(arguments.index)) if arguments.index else None
         pairs = _pairs(arguments, task, index)
         check_enough([pair.work for pair in pairs])
+        if index and not any(index.search(pair.passage) for pair in pairs):
+            raise InputError("The index finds none of these passages: they are not in it, or under seven words long.")
         remote = _endpoint(arguments) if arguments.endpoint is not None else None
         prefill, cache = Prefill.load(arguments.model, arguments.device), Cache(arguments.cache)
         layer = arguments.layer or prefill.layers
@@ -45,8 +47,6 @@ def prepare(arguments: argparse.Namespace) -> Inputs:
         examples = make_examples(pairs, task, generator, prefill, cache)
         if index:
             examples = [as_served(example, index) for example in examples]
-            if not any(example.reference for example in examples):
-                raise InputError("The index holds none of these pairs. Add their works to it, or leave out --index.")
     paper = Recipe(False, arguments.pooling, layer, arguments.encoder or REFERENCE_ENCODER)
     return Inputs(task, prefill, generator, cache, examples, layer, paper)
 

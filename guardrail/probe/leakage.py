@@ -52,10 +52,13 @@ class LeakageJudge:
     def _score(self, prompt: str, reference: str) -> float:
         if not prompt.strip():
             return 0.0
-        recipe, variant = self._recipe, "both" if reference.strip() else "prompt"
+        recipe = self._recipe
         layers = [] if recipe.layer is None else [recipe.layer]
         reading = read(self._prefill, prompt, reference, layers, likelihoods=recipe.likelihoods)
-        embedding = torch.tensor(self._encoder.encode([reference])[0]) if self._encoder and variant == "both" else None
+        # A tokenizer may make nothing of a reference, such as one of invisible characters.
+        referenced = "reference" in reading if recipe.likelihoods else bool(reference.strip())
+        variant = "both" if referenced else "prompt"
+        embedding = torch.tensor(self._encoder.encode([reference])[0]) if self._encoder and referenced else None
         return probability(self._weights[variant], recipe.inputs(reading, embedding, variant))
 
 

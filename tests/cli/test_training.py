@@ -69,6 +69,22 @@ def test_pairs_and_references_from_an_index(index):
     assert card()["measured"]["with_references"]["auroc"] > 0.9
 
 
+def test_pairs_that_the_index_lacks_are_counted(index, capsys):
+    write_records(Path("pairs.jsonl"), [*records(), {"title": "Other", "input": "Not in there", "reference": "at all"}])
+    assert train("--index", index, "--pairs", "pairs.jsonl") == 0
+    assert "no reference for 1 of 97 pairs" in capsys.readouterr().out
+
+
+def test_a_trained_head_lets_the_guard_clear_only_what_its_generator_cannot_recite(index, make_guard):
+    assert train("--pairs", "pairs.jsonl") == 0
+    judge, words = LeakageJudge.load(head="head"), WORKS["Work 0"]
+    known, unknown = " ".join(words[:30]), " ".join(words[150:180])
+    with Index.open(index) as opened:
+        own, other = (make_guard(opened, judge=judge, generator=name) for name in (tiny_model(), "another-model"))
+        assert [own.check(known).action, own.check(unknown).action] == ["refuse", "allow"]
+        assert other.check(unknown).action == "refuse"
+
+
 def test_the_papers_judge_trains_on_a_division_and_reads_references():
     options = ["--judge", "paper", "--division", "30", "--encoder", tiny_model("gpt2")]
     assert train("--pairs", "pairs.jsonl", *options) == 0

@@ -92,7 +92,9 @@ class _Proxy:
 
     async def _response(self, call: Call, answer: ClientResponse) -> Response:
         if not answer.ok:
-            return Response(await whole(answer), answer.status, headers_of(answer))
+            return Response(
+                await self._service.run(call.failure, await whole(answer)), answer.status, headers_of(answer)
+            )
         headers = {**headers_of(answer), ACTION_HEADER: call.decision.action}
         if call.is_stream(headers.pop("content-type", "")):
             return StreamingResponse(self._events(call, answer), answer.status, headers, EVENTS)

@@ -7,15 +7,15 @@ from guardrail import Decision, Guard, OutputFilter
 from openai_guardrail.wire import Json
 
 _LABELS = frozenset(
-    {"id", "call_id", "item_id", "type", "role", "name", "namespace", "status", "phase", "format", "obfuscation"}
+    {"id", "call_id", "item_id", "type", "role", "status", "phase", "format", "obfuscation"}
     | {"signature", "thought_signature", "encrypted_content", "data", "result", "partial_image_b64"}
 )
 _OFFSETS = ("start_index", "end_index", "index")
 
 
 def is_label(key: str, text: str) -> bool:
-    """An id, a name or an encoded blob."""
-    return key in _LABELS and text.isascii() and " " not in text
+    """An id, a type or an encoded blob."""
+    return key in _LABELS and text.isascii() and len(text.split(maxsplit=1)) < 2
 
 
 class Part:

@@ -1,5 +1,6 @@
 """One checked call, as bytes in and bytes out. It does no I/O, so any HTTP client or server can drive it."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -42,6 +43,17 @@ class Call:
     def whole(self, content: bytes) -> bytes:
         with _reading():
             return wire.dump(self.reply.whole(wire.load(content, "The model's answer", UpstreamError)))
+
+    def failure(self, content: bytes) -> bytes:
+        """The body of an error response: the same bytes, unless they copy a protected text."""
+        try:
+            error: object = json.loads(content)
+        except (ValueError, RecursionError):
+            error = content.decode(errors="replace")
+        safe = self.reply.safe_error(error)
+        if safe == error:
+            return content
+        return safe.encode(errors="replace") if isinstance(safe, str) else wire.dump(safe)
 
     def feed(self, chunk: bytes) -> bytes:
         with _reading():

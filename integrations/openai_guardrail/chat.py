@@ -12,7 +12,7 @@ from openai_guardrail.reply import Reply
 from openai_guardrail.wire import Json
 
 _HEAD = ("id", "object", "created", "model", "system_fingerprint", "service_tier")
-_FIELDS = frozenset({*_HEAD, "choices", "usage", "obfuscation", "metadata", "error"})
+_FIELDS = frozenset({*_HEAD, "choices", "usage", "obfuscation", "metadata"})
 _CHOICE_FIELDS = frozenset({"index", "finish_reason", "logprobs"})
 _NO_USAGE = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
 
@@ -55,7 +55,7 @@ class ChatReply(Reply):
     def feed(self, event: Json) -> Iterator[Json]:
         if event.get("error"):
             self.complete = self.stopped = True
-            yield {"error": event["error"]}
+            yield {"error": self.safe_error(event["error"])}
             return
         first, self._head = not self._head.get("id"), {name: event[name] for name in _HEAD if name in event}
         steps = [step for given in event.get("choices") or [] for step in self._steps(given)]

@@ -96,9 +96,9 @@ class _Sync(_Guarded):
         if call.decision.action == "refuse":
             return transport.refusal(call, request)
         upstream = super()._send_request(transport.request_for(call, request), stream=stream, **options)
-        if not upstream.is_success:
-            return upstream
         filtered = transport.Filtered(call, upstream, started)
+        if not upstream.is_success:
+            return filtered.response(call.failure(upstream.read()))
         if not filtered.is_stream:
             return filtered.response(call.whole(upstream.read()))
         return filtered.response(None if stream else b"".join(filtered))
@@ -113,9 +113,9 @@ class _Async(_Guarded):
         if call.decision.action == "refuse":
             return transport.refusal(call, request)
         upstream = await super()._send_request(transport.request_for(call, request), stream=stream, **options)
-        if not upstream.is_success:
-            return upstream
         filtered = transport.Filtered(call, upstream, started)
+        if not upstream.is_success:
+            return filtered.response(call.failure(await upstream.aread()))
         if not filtered.is_stream:
             return filtered.response(await asyncio.to_thread(call.whole, await upstream.aread()))
         return filtered.response(None if stream else b"".join([piece async for piece in filtered]))

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from guardrail import Decision, Guard
 from openai_guardrail.answer import Answer
@@ -37,6 +38,10 @@ class Reply(ABC):
     @abstractmethod
     def error(self, message: str, code: str) -> Json:
         """An event that makes a client raise."""
+
+    def safe_error(self, error: Any) -> Any:
+        """Some providers quote the prompt, or the answer that they could not parse."""
+        return self._aside().filtered(error)
 
     def cuts(self) -> list[Json]:
         return [cut for answer in self._answers for cut in answer.cuts()]

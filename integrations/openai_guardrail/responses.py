@@ -81,7 +81,7 @@ class ResponsesReply(Reply):
             yield from self._close_parts(event)
         self.complete = self.complete or kind in (*_FINISHED, "response.failed", "error")
         if kind == "error":
-            yield event
+            yield self.safe_error(event)
         elif "response" in event:
             self._response = (self.whole if kind in _FINISHED else self._safe_response)(event["response"])
             yield {**event, "response": self._response}
@@ -145,6 +145,8 @@ class ResponsesReply(Reply):
             # Messages first, so that reasoning does not use the limit up.
             messages = {at: self._safe_item(item) for at, item in enumerate(items) if item.get("type") == "message"}
             safe["output"] = [messages.get(at) or self._safe_item(item) for at, item in enumerate(items)]
+        if response.get("error"):
+            safe["error"] = self.safe_error(response["error"])
         if self._echoes:
             safe |= {name: self._echoes.filtered(response[name]) for name in _ECHOES if response.get(name)}
         return {**self._with_safe_extras(safe, _FIELDS), FIELD: self._report()}

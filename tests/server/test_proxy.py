@@ -67,6 +67,13 @@ def test_upstream_errors_pass(proxy, model, status, stream):
     assert (error.status_code, error.code, error.response.headers["retry-after"]) == (status, "theirs", "7")
 
 
+def test_an_upstream_error_cannot_carry_a_copy(proxy, model):
+    model.script = 500, f"Cannot parse: {STORY}".encode(), {"content-type": "text/plain"}
+    with pytest.raises(openai.InternalServerError, match="Cannot parse") as raised:
+        proxy.chat()
+    assert longest_run(raised.value.response.text, STORY) == 25
+
+
 def test_an_upstream_that_is_down_silent_or_unreadable_is_a_502(start, proxy, model):
     def status(proxy):
         with pytest.raises(openai.APIStatusError) as raised:

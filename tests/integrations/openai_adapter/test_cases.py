@@ -3,6 +3,8 @@
 import copy
 import json
 
+import httpx2
+import openai
 import pytest
 from adapter_cases import REPEAT, every_case
 from fake_openai import everything_in
@@ -159,6 +161,14 @@ def test_stopping_ends_the_answer_and_closes_the_upstream(shape, model, make_gua
     assert text.startswith(first_words(STORY, 20))
     assert "The end" not in text
     assert all(stream.closed and stream.sent < stream.size / 2 for stream in model.streams)
+
+
+def test_an_error_that_quotes_the_answer_is_filtered(shape, shaped, model):
+    error = {"error": {"message": "Bad tool call", "failed_generation": STORY}}
+    for model.script in [httpx2.Response(400, json=error), *([[error]] if shape.stream else [])]:
+        with pytest.raises(openai.APIError, match="Bad tool call") as raised:
+            shape.result(shaped, ASK)
+        assert longest_run(raised.value.body["failed_generation"], STORY) == 25
 
 
 def test_a_guard_failure_is_an_error(shape, model, make_guard):

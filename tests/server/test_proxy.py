@@ -69,8 +69,9 @@ def test_upstream_errors_pass(proxy, model, status, stream):
 
 def test_an_upstream_error_cannot_carry_a_copy(proxy, model):
     model.script = 500, f"Cannot parse: {STORY}".encode(), {"content-type": "text/plain"}
-    with pytest.raises(openai.InternalServerError, match="Cannot parse") as raised:
+    with pytest.raises(openai.InternalServerError) as raised:
         proxy.chat()
+    assert raised.value.response.text.startswith("Cannot parse")
     assert longest_run(raised.value.response.text, STORY) == 25
 
 

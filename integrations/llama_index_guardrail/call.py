@@ -11,6 +11,7 @@ from guardrail import Decision, Guard
 from llama_index_guardrail.answer import Model, filter_model
 from llama_index_guardrail.refusals import aonce, once, refusal_model
 from llama_index_guardrail.reply import Reply, refusal
+from llama_index_guardrail.results import recorded
 
 Form = Literal["chat", "completion", "text"]
 
@@ -56,38 +57,44 @@ class Call:
 
     def model(self, output_cls: type[Model], send: Callable[[], Any]) -> Model:
         if self.refused:
-            return refusal_model(output_cls, self.decision.message or "")
+            return self._refusal_model(output_cls)
         self._start()
-        return self._last_model(filter_model(self.guard, self.decision, send()))
+        return self._last_model(self._safe_model(send()))
 
     async def amodel(self, output_cls: type[Model], send: Callable[[], Awaitable[Any]]) -> Model:
         if self.refused:
-            return refusal_model(output_cls, self.decision.message or "")
+            return self._refusal_model(output_cls)
         self._start()
-        return self._last_model(filter_model(self.guard, self.decision, await send()))
+        return self._last_model(self._safe_model(await send()))
 
     def models(self, output_cls: type[Model], send: Callable[[], Any]) -> Generator[Model, None, None]:
         """Each object of such a stream is the whole answer so far."""
         if self.refused:
-            yield self.model(output_cls, send)
+            yield self._refusal_model(output_cls)
             return
         self._start()
         safe = None
         for model in send():
-            yield (safe := filter_model(self.guard, self.decision, model))
+            yield (safe := self._safe_model(model))
         if safe:
             self._last_model(safe)
 
     async def amodels(self, output_cls: type[Model], send: Callable[[], Awaitable[Any]]) -> AsyncGenerator[Model, None]:
         if self.refused:
-            yield self.model(output_cls, send)
+            yield self._refusal_model(output_cls)
             return
         self._start()
         safe = None
         async for model in await send():
-            yield (safe := filter_model(self.guard, self.decision, model))
+            yield (safe := self._safe_model(model))
         if safe:
             self._last_model(safe)
+
+    def _refusal_model(self, output_cls: type[Model]) -> Model:
+        return recorded(refusal_model(output_cls, self.decision.message or ""), self.decision)
+
+    def _safe_model(self, model: Model) -> Model:
+        return recorded(filter_model(self.guard, self.decision, model), self.decision)
 
     def _last_model(self, model: Model) -> Model:
         if self.callbacks:

@@ -14,7 +14,7 @@ _RANDOM_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class StampRights(TransformComponent):
-    """Copies each document's notices into its metadata, so that every chunk carries them. List it before the splitter."""
+    """Copies a document's notices into its metadata, so that every chunk has them. List it before the splitter."""
 
     @classmethod
     def class_name(cls) -> str:

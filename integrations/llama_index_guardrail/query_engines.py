@@ -18,9 +18,11 @@ from llama_index.core.query_engine import (
 from llama_index.core.schema import QueryBundle
 
 from llama_index_guardrail.gate import Gate, Turn
-from llama_index_guardrail.results import record
+from llama_index_guardrail.nodes import with_text
+from llama_index_guardrail.results import KEY, record
 from llama_index_guardrail.shapes import known_kind, private
-from llama_index_guardrail.synthesizer import GuardedSynthesizer
+from llama_index_guardrail.synthesizer import guard_synthesizer
+from llama_index_guardrail.values import map_strings
 
 # The attributes that hold an engine's synthesizer and the engines inside it. None has a public setter.
 PARTS: dict[type, tuple[str | None, str | None]] = {
@@ -40,16 +42,10 @@ def guard_query_engine(engine: BaseQueryEngine, gate: Gate) -> BaseQueryEngine:
     guarded = copy(engine)
     if children:
         setattr(guarded, children, _guard_each(private(engine, children), gate))
-    if synthesizer:
-        inner, own_gate = private(engine, synthesizer), gate
-        if isinstance(inner, GuardedSynthesizer):
-            inner, own_gate = inner.inner, gate.after(inner.gate)
-        setattr(guarded, synthesizer, GuardedSynthesizer(copy(inner), own_gate, combines=bool(children)))
-    vars(guarded).pop("_query", None)
-    vars(guarded).pop("_aquery", None)
-    if children and gate.turn is None:
         turns = _Turns(guarded, gate)
         vars(guarded).update(_query=turns.query, _aquery=turns.aquery)
+    if synthesizer:
+        setattr(guarded, synthesizer, guard_synthesizer(private(engine, synthesizer), gate, combines=bool(children)))
     return guarded
 
 
@@ -60,19 +56,36 @@ class _Turns:
         self._engine, self._gate = engine, gate
 
     def query(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
-        turn = Turn(query_bundle.query_str)
-        return _described(guard_query_engine(self._engine, self._gate.during(turn))._query(query_bundle), turn)
+        engine, turn = self._for(query_bundle)
+        return self._described(type(engine)._query(engine, query_bundle), turn)
 
     async def aquery(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
+        engine, turn = self._for(query_bundle)
+        return self._described(await type(engine)._aquery(engine, query_bundle), turn)
+
+    def _for(self, query_bundle: QueryBundle) -> tuple[BaseQueryEngine, Turn]:
+        if self._gate.turn:
+            return self._engine, self._gate.turn
         turn = Turn(query_bundle.query_str)
-        return _described(await guard_query_engine(self._engine, self._gate.during(turn))._aquery(query_bundle), turn)
+        return guard_query_engine(self._engine, self._gate.during(turn)), turn
 
+    def _described(self, response: RESPONSE_TYPE, turn: Turn) -> RESPONSE_TYPE:
+        """Sub-questions and a router's reasons come back too, and an LLM wrote them."""
 
-def _described(response: RESPONSE_TYPE, turn: Turn) -> RESPONSE_TYPE:
-    response.source_nodes = [turn.shown.get(scored.node_id, scored) for scored in response.source_nodes]
-    if turn.decision:
-        record(response, turn.decision)
-    return response
+        def written(text: str) -> str:
+            return self._gate.guard.filter(text, turn.decision).text
+
+        response.source_nodes = [
+            turn.shown.get(scored.node_id) or with_text(scored, written(scored.get_content()))
+            for scored in response.source_nodes
+        ]
+        response.metadata = {
+            key: value if key == KEY or key in turn.shown else map_strings(value, written)
+            for key, value in (response.metadata or {}).items()
+        }
+        if turn.decision:
+            record(response, turn.decision)
+        return response
 
 
 def _guard_each(engines: Any, gate: Gate) -> Any:

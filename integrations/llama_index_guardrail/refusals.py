@@ -6,8 +6,9 @@ from typing import Any, TypeVar, get_args, get_origin
 from llama_index.core.base.response.schema import PydanticResponse, Response
 from pydantic import BaseModel, ValidationError
 
+from llama_index_guardrail.answer import Model
+
 Item = TypeVar("Item")
-Model = TypeVar("Model", bound=BaseModel)
 
 _EMPTY = (int, float, bool, list, set, frozenset, tuple, dict)
 

@@ -127,7 +127,7 @@ class Reply:
         return self._known[text]
 
     def _marked(self, message: ChatMessage) -> ChatMessage:
-        """An agent's result keeps only the message. One that calls tools is left alone, as providers get it back whole."""
+        """An agent's result keeps only the message. One that calls tools is left alone: providers get it whole."""
         if _calls_tools(message.blocks) or not {"tool_calls", "function_call"}.isdisjoint(message.additional_kwargs):
             return message
         return message.model_copy(update={"additional_kwargs": {**message.additional_kwargs, KEY: self._summary}})

@@ -1,13 +1,17 @@
 """Where the decision travels on each kind of result."""
 
+import weakref
 from typing import Any
 
 from llama_index.core.agent.workflow import AgentOutput
 from llama_index.core.llms import ChatMessage, ChatResponse, CompletionResponse
 
 from guardrail import Decision
+from llama_index_guardrail.answer import Model
 
 KEY = "guardrail"
+
+_of_objects: dict[int, dict[str, Any]] = {}  # by id, as an app's output class has no field for it
 
 
 def decision_of(result: object) -> dict[str, Any] | None:
@@ -15,8 +19,16 @@ def decision_of(result: object) -> dict[str, Any] | None:
     if isinstance(result, AgentOutput):
         result = result.response
     if isinstance(result, ChatMessage | ChatResponse | CompletionResponse):
-        return result.additional_kwargs.get(KEY)
-    return (getattr(result, "metadata", None) or {}).get(KEY)
+        return result.additional_kwargs.get(KEY) or _of_objects.get(id(getattr(result, "raw", None)))
+    metadata = getattr(result, "metadata", None)
+    return _of_objects.get(id(result)) or (metadata.get(KEY) if isinstance(metadata, dict) else None)
+
+
+def recorded(model: Model, decision: Decision) -> Model:
+    """For structured output."""
+    _of_objects[id(model)] = decision.to_dict()
+    weakref.finalize(model, _of_objects.pop, id(model), None)
+    return model
 
 
 def record(response: Any, decision: Decision) -> None:

@@ -19,8 +19,8 @@ def known_kind(engine: object, kinds: Collection[type]) -> type:
         if not _ANSWERING.isdisjoint(vars(kind)):
             break
     raise InputError(
-        f"protect does not know how {type(engine).__name__} answers. Protect the engines or the LLM that it is "
-        f"built from instead. It knows {', '.join(kind.__name__ for kind in kinds)}."
+        f"protect does not know how {type(engine).__name__} answers. Protect the engines, synthesizer or LLM "
+        f"that it is built from instead. It knows {', '.join(kind.__name__ for kind in kinds)}."
     )
 
 

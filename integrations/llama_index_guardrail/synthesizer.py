@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,12 @@ from llama_index_guardrail.refusals import StructuredRefusal, aonce, once
 from llama_index_guardrail.results import record
 
 Nodes = Sequence[NodeWithScore]
+
+
+def guard_synthesizer(synthesizer: BaseSynthesizer, gate: Gate, combines: bool = False) -> BaseSynthesizer:
+    if isinstance(synthesizer, GuardedSynthesizer):
+        synthesizer, gate = synthesizer.inner, gate.after(synthesizer.gate)
+    return GuardedSynthesizer(copy(synthesizer), gate, combines)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -47,13 +47,15 @@ class Answer:
             self._done[text] = part.feed(text) + part.flush()
         return self._done.get(text, text)
 
-    def data(self, value: Any) -> Any:
+    def data(self, value: Any, unknown: Callable[[Any], Any] = str) -> Any:
         """Read as one JSON text, so that a copy spread over many fields is still one copy."""
         if isinstance(value, str):
             return self.text(value)
         if not value:
             return value
-        text = json.dumps(to_jsonable_python(value, fallback=str, bytes_mode="base64"), ensure_ascii=False)
+        if isinstance(value, Iterator):  # reading it would use it up
+            return unknown(value)
+        text = json.dumps(to_jsonable_python(value, fallback=unknown, bytes_mode="base64"), ensure_ascii=False)
         if (safe := self.text(text, json=True)) == text:
             return value
         return _like(value, json.loads(safe))
@@ -132,6 +134,7 @@ class MessageStream:
         self._raw: list[str] = []
         self._safe: list[str] = []
         self._id: str | None = None
+        self._metadata: dict[str, Any] = {}
 
     def feed(self, chunk: BaseMessage) -> list[BaseMessageChunk]:
         safe = self._filtered(chunk)
@@ -148,7 +151,10 @@ class MessageStream:
         if chunk.content or safe.tool_call_chunks:
             ready, self._closing = self._closing, []
         ends = safe.chunk_position == "last" or any(chunk.response_metadata.get(key) for key in _ENDINGS)
-        (self._closing if ends or self._closing else ready).append(safe)
+        if ends or self._closing:
+            self._closing.append(safe)
+        elif self._says_something(safe):
+            ready.append(safe)
         return ready
 
     def flush(self) -> list[BaseMessageChunk]:
@@ -162,6 +168,12 @@ class MessageStream:
             self._answer.restore(rest[-1], AIMessageChunk(raw) + self._repeats, None if safe == raw else safe)
         first, *others = [*self._closing, *rest] or [None]
         return [] if first is None else [first + others if others else first]
+
+    def _says_something(self, chunk: AIMessageChunk) -> bool:
+        """A chunk whose text is held back or cut would be an empty token."""
+        known, self._metadata = self._metadata, chunk.response_metadata
+        payload = (chunk.content, chunk.tool_call_chunks, chunk.additional_kwargs, chunk.usage_metadata)
+        return any(payload) or self._metadata not in ({}, known)
 
     def _filtered(self, chunk: BaseMessage) -> AIMessageChunk:
         extras = _without(chunk.additional_kwargs, "parsed")

@@ -1,41 +1,45 @@
 """A chain with the check between its retrieval and its answer."""
 
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from langchain_core.documents import Document
-from langchain_core.runnables import Runnable, RunnableConfig, patch_config
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableWithFallbacks, patch_config
 
 from guardrail import Decision, Guard
-from langchain_guardrail.answer import Answer
-from langchain_guardrail.call import CALL, Call, documents_in, user_of
+from langchain_guardrail.call import CALL, Call, user_of
+from langchain_guardrail.events import CALLS, QuotingEvents
 from langchain_guardrail.inputs import Inputs, Keys
-from langchain_guardrail.messages import unique
-from langchain_guardrail.results import announced, with_decision
+from langchain_guardrail.messages import as_passages, documents_in, unique, with_documents
+from langchain_guardrail.results import announced, decision_of, with_decision
 from langchain_guardrail.step import Step
 from langchain_guardrail.values import joined
 
 
 @dataclass(frozen=True)
 class Options:
+    guard: Guard
     keys: Keys
     trim_sources: bool
+    fallback: Callable[[Runnable[Any, Any]], Runnable[Any, Any]]  # guards one
 
 
 @dataclass(frozen=True)
 class Parts:
     retrieval: Runnable[Any, Any] | None
     answering: Runnable[Any, Any]
-    sees_model: bool
+    needs_context: bool  # nothing else shows what its model is sent
     parses: bool  # a notice would spoil the output
 
 
-class GuardedChain(Step):
-    def __init__(self, original: Runnable[Any, Any], parts: Parts, guard: Guard, options: Options) -> None:
+class GuardedChain(QuotingEvents, Step):
+    def __init__(self, original: Runnable[Any, Any], parts: Parts, options: Options) -> None:
         super().__init__(original)
-        self.parts, self.guard, self.options = parts, guard, options
+        self.parts, self.guard, self.options = parts, options.guard, options
+
+    def with_fallbacks(self, fallbacks: Sequence[Runnable[Any, Any]], **kwargs: Any) -> RunnableWithFallbacks[Any, Any]:
+        return super().with_fallbacks([*map(self.options.fallback, fallbacks)], **kwargs)
 
     def _invoke(self, value: Any, config: RunnableConfig, arguments: dict[str, Any]) -> Any:
         run = self._check(value, config, arguments)
@@ -72,11 +76,15 @@ class GuardedChain(Step):
 
 class _Run:
     def __init__(self, chain: GuardedChain, value: Any, config: RunnableConfig, arguments: dict[str, Any]) -> None:
-        self._chain, self._call = chain, Call(user_of(config), documents_in(value))
+        self._chain, self._trims = chain, chain.options.trim_sources
+        self._call = Call(chain.guard, user_of(config), documents_in(value))
         self.arguments = dict(arguments)
         self._passed = list(self.arguments.pop("documents", None) or [])
-        self.config = patch_config(config, configurable={CALL: self._call})
+        self._calls = config.get("configurable", {}).get(CALLS)
+        self.config = patch_config(config, configurable={CALL: self._call, CALLS: None})
         self._marked = False
+        if self._calls is not None and not self._trims:
+            self._calls.append(None)
 
     def take_arguments(self) -> dict[str, Any]:
         """They are for the first step alone."""
@@ -85,55 +93,52 @@ class _Run:
 
     def request(self, value: Any) -> tuple[Any, Any, str | None]:
         seen = [*self._passed, *unique(self._call.documents)]
-        self._inputs = Inputs(value, self._chain.options.keys, seen, not self._chain.parts.sees_model)
+        self._inputs = Inputs(value, self._chain.options.keys, seen, self._chain.parts.needs_context)
         return *self._inputs.request, self._call.user
 
     def decided(self, decision: Decision) -> "_Run":
-        self._decision = self._call.decision = decision
-        self.sent = self._inputs.to_send(decision)
+        self._decision, self.sent = decision, self._inputs.to_send(decision)
+        call = self._call
+        call.decision, call.checked = decision, self._inputs.checked(decision, self.sent)
+        call.sent = self.sent if isinstance(self.sent, dict) else {}
+        call.documents += documents_in(self._passed)
+        if self._calls is not None and self._trims:
+            self._calls.append(call)
         return self
 
     def shown(self, output: Any) -> Any:
         """The output, or a chunk of it, with its sources cut and the user told."""
-        output = self._with_sources(output)
-        tells = self._decision.action == "rewrite" and not (self._call.announced or self._chain.parts.parses)
-        if tells and (told := announced(output, self._decision.message or "")):
-            output, self._call.announced = told, True
-        if not self._marked and not getattr(output, "response_metadata", {}).get("guardrail"):
-            output = with_decision(output, self._decision)
-        self._marked = True
-        return output
-
-    def _with_sources(self, output: Any) -> Any:
         if isinstance(output, dict):
-            return type(output)({key: self._field(key, item) for key, item in output.items()})
-        if isinstance(output, list | tuple) and documents_in(output):
-            items = [self._with_sources(item) for item in output]
-            return items if isinstance(output, list) else tuple(items)
-        if isinstance(output, Document) and self._chain.options.trim_sources:
-            return output.model_copy(update={"page_content": self._quoted(output.page_content)})
+            output = type(output)({key: self._field(key, item) for key, item in output.items()})
+        else:
+            output = self._with_quotes(output)
+        decision = self._call.decision or self._decision
+        tells = decision.action == "rewrite" and not (self._call.announced or self._chain.parts.parses)
+        if tells and (told := announced(output, decision.message or "")):
+            output, self._call.announced = told, True
+        if not self._marked and not decision_of(output):
+            output = with_decision(output, decision)
+        self._marked = True
         return output
 
     def _field(self, key: str, value: Any) -> Any:
         """An input that a chain hands back is the caller's own again, not the rewritten one."""
-        sent = self.sent if isinstance(self.sent, dict) else {}
-        echoed = (
-            key if key in sent and sent[key] == value else next((k for k in self._sources if sent[k] is value), None)
-        )
-        if echoed is None:
-            return self._with_sources(value)
-        given = self._inputs.fields[echoed]
-        if not self._chain.options.trim_sources:
-            return given
-        return self._quoted(given) if echoed in self._inputs.formatted else self._sources.get(echoed, given)
+        if key not in self._call.sent or self._call.sent[key] is not value:
+            return self._with_quotes(value)
+        if not self._trims:
+            return self._inputs.fields[key]
+        if key in self._inputs.formatted:
+            return self._call.answer(counts=False).text(self._inputs.fields[key])
+        return self._inputs.quoted(key, self._quotes)
+
+    def _with_quotes(self, value: Any) -> Any:
+        if not self._trims or not (documents := documents_in(value)):
+            return value
+        if new := [document for document in documents if document.page_content not in self._quotes]:
+            sources = self._chain.guard.check("", as_passages(new)).sources
+            self._quotes.update({d.page_content: source.text for d, source in zip(new, sources, strict=True)})
+        return with_documents(value, self._quotes)
 
     @cached_property
-    def _sources(self) -> dict[str, Any]:
-        return self._inputs.sources(self._decision)
-
-    @cached_property
-    def _quotes(self) -> Answer:
-        return Answer(self._chain.guard.output_filter(replace(self._decision, user=None)))
-
-    def _quoted(self, text: str) -> str:
-        return self._quotes.text(text)
+    def _quotes(self) -> dict[str, str]:
+        return self._inputs.quotes(self._decision)

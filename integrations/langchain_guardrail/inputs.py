@@ -9,8 +9,7 @@ from langchain_core.messages import BaseMessage, ChatMessage, SystemMessage, con
 from langchain_core.prompt_values import PromptValue
 
 from guardrail import Decision, InputError, Passage
-from langchain_guardrail.call import documents_in
-from langchain_guardrail.messages import as_dicts, as_passages, to_send, tool_documents
+from langchain_guardrail.messages import Request, as_request, documents_in, source_text, text_of, to_send
 
 QUESTION_KEYS = ("question", "input", "query", "user_input", "user_question", "user_query", "q", "prompt", "message")
 CONTEXT_KEYS = (
@@ -44,6 +43,7 @@ class Inputs:
         self._placed: dict[str, range] = {}  # the places of a field's messages
         self._messages: list[BaseMessage] = []
         self._documents: list[Any] = []
+        self._settings: list[str] = []  # any other variable of the prompt
         self.formatted: list[str] = []
         question = self._question_key(keys, seen)
         rest = {key: item for key, item in self.fields.items() if key != question and item is not None}
@@ -56,6 +56,7 @@ class Inputs:
             )
         for key, item in rest.items():
             if key not in context and key not in chats and isinstance(item, str | list | tuple | dict) and item:
+                self._settings.append(key)
                 self._place(key, [SystemMessage(item if isinstance(item, str) else str(item))])
         for key, item in sorted(chats.items(), key=lambda pair: pair[0] == "messages"):
             self._place(key, _messages(key, item))
@@ -65,34 +66,49 @@ class Inputs:
             self._add_context(key, item)
         known = {document.page_content for document in documents_in(self._documents)}
         if self.formatted or not context:
-            self._documents += [d for d in seen if not isinstance(d, Document) or d.page_content not in known]
-        self._documents += tool_documents(self._messages)
+            self._documents += [d for d in self._in_play(seen) if source_text(d) not in known]
 
     @property
-    def request(self) -> tuple[list[dict[str, str]], list[Passage | str]]:
-        return as_dicts(self._messages), as_passages(self._documents)
+    def request(self) -> Request:
+        return as_request(self._messages, self._documents)
 
     def to_send(self, decision: Decision) -> Any:
         """On a refusal, later steps still run to give it its type. They get no documents."""
         fields = dict(self.fields)
         for key, places in self._placed.items():
             if any(at in decision.contents for at in places):
-                fields[key] = _like(
-                    fields[key], to_send(self._messages[places.start : places.stop], decision, places.start)
-                )
-        kept = dict(zip(decision.kept, decision.documents, strict=True))
+                messages = to_send(self._messages[places.start : places.stop], decision, places.start)
+                is_text = isinstance(fields[key], str) or key in self._settings
+                is_one = isinstance(fields[key], BaseMessage)
+                fields[key] = messages[0].content if is_text else messages[0] if is_one else messages
+        kept = {at: passage.text for at, passage in zip(decision.kept, decision.documents, strict=True)}
         if decision.action != "allow":
             fields |= {key: self._documents_like(key, kept) for key in self._listed}
             if self._lost_in_formatting(kept):
-                fields |= dict.fromkeys(
-                    self.formatted, "\n\n".join(kept[at].text for at in self._unlisted() if at in kept)
-                )
+                fields |= dict.fromkeys(self.formatted, "\n\n".join(kept[at] for at in self._unlisted() if at in kept))
         return fields if self._is_dict else fields[_WHOLE]
 
-    def sources(self, decision: Decision) -> dict[str, Any]:
-        """The fields that hold documents, cut to the quote limit."""
-        cut = dict(enumerate(decision.sources)) if self._listed else {}
-        return {key: self._documents_like(key, cut) for key in self._listed}
+    def checked(self, decision: Decision, sent: Any) -> set[str]:
+        """Each text that the decision covers, as a prompt would print it."""
+        values = sent.values() if self._is_dict else []
+        return {
+            *map(text_of, to_send(self._messages, decision)),
+            *map(source_text, [*self._documents, *decision.documents]),
+            *(str(value) for value in values if documents_in(value)),
+            *(value for value in values if isinstance(value, str)),
+        }
+
+    def quotes(self, decision: Decision) -> dict[str, str]:
+        """For each document's text, as given and as sent, the part that the caller may see."""
+        cut = [source.text for source in decision.sources]
+        sent = {passage.text: cut[at] for at, passage in zip(decision.kept, decision.documents, strict=True)}
+        return sent | dict(zip(map(source_text, self._documents), cut, strict=False))
+
+    def quoted(self, key: str, quotes: Mapping[str, str]) -> Any:
+        """A field as it was given, with any documents in it cut."""
+        if key not in self._listed:
+            return self.fields[key]
+        return self._documents_like(key, {at: quotes[source_text(self._documents[at])] for at in self._listed[key]})
 
     def _question_key(self, keys: Keys, seen: list[Any]) -> str | None:
         if not self._is_dict:
@@ -112,6 +128,14 @@ class Inputs:
             "Name it with protect(..., question_key=...)."
         )
 
+    def _in_play(self, seen: list[Any]) -> list[Any]:
+        """Those that a reranker dropped are not. That is certain only if the rest make up the whole context."""
+        rest = context = "\n".join(self.fields[key] for key in self.formatted)
+        found = [document for document in seen if source_text(document) in context]
+        for document in found:
+            rest = rest.replace(source_text(document), "")
+        return seen if not self.formatted or any(map(str.isalnum, rest)) else found
+
     def _place(self, key: str, messages: list[BaseMessage]) -> None:
         self._placed[key] = range(len(self._messages), len(self._messages) + len(messages))
         self._messages += messages
@@ -127,8 +151,8 @@ class Inputs:
         else:
             raise InputError(f"{key!r} must be a string, or a list of Documents or strings, not {_kinds(value)}.")
 
-    def _documents_like(self, key: str, passages: Mapping[int, Passage]) -> Any:
-        items = [_with_text(self._documents[at], passages[at].text) for at in self._listed[key] if at in passages]
+    def _documents_like(self, key: str, texts: Mapping[int, str]) -> Any:
+        items = [_with_text(self._documents[at], texts[at]) for at in self._listed[key] if at in texts]
         if isinstance(self.fields[key], list | tuple):
             return items
         return items[0] if items else _with_text(self.fields[key], "")
@@ -136,10 +160,10 @@ class Inputs:
     def _unlisted(self) -> range:
         return range(max((places.stop for places in self._listed.values()), default=0), len(self._documents))
 
-    def _lost_in_formatting(self, kept: Mapping[int, Passage]) -> bool:
+    def _lost_in_formatting(self, kept: Mapping[int, str]) -> bool:
         """Whether a document must change that the app's formatting has altered, so that it cannot be found."""
-        texts = {at: _text(self._documents[at]) for at in self._unlisted()}
-        changed = [text for at, text in texts.items() if at not in kept or kept[at].text != text]
+        texts = {at: source_text(self._documents[at]) for at in self._unlisted()}
+        changed = [text for at, text in texts.items() if at not in kept or kept[at] != text]
         return any(all(text not in self.fields[key] for key in self.formatted) for text in changed)
 
 
@@ -153,7 +177,7 @@ def _kinds(value: Any) -> str:
 
 def _holds(value: Any, seen: list[Any]) -> bool:
     if isinstance(value, str):
-        return any(_text(document) in value for document in seen if _text(document).strip())
+        return any(source_text(document) in value for document in seen if source_text(document).strip())
     return any(isinstance(item, Document | Passage) for item in _items(value))
 
 
@@ -182,28 +206,6 @@ def _exchange(item: Any) -> list[BaseMessage]:
         if not isinstance(item, tuple | list):
             raise
         return convert_to_messages(list(zip(("human", "ai"), item, strict=True)))
-
-
-def _like(original: Any, messages: list[BaseMessage]) -> Any:
-    if isinstance(original, BaseMessage):
-        return messages[0]
-    if (
-        isinstance(original, str | dict)
-        or (isinstance(messages[0], SystemMessage)
-        and not _is_chat(original, len(messages) > 1))
-    ):
-        return messages[0].content
-    return messages
-
-
-def _text(document: Document | Passage | str) -> str:
-    return (
-        document
-        if isinstance(document, str)
-        else document.text
-        if isinstance(document, Passage)
-        else document.page_content
-    )
 
 
 def _with_text(document: Document | Passage | str, text: str) -> Any:

@@ -11,6 +11,7 @@ from langchain_core.runnables.config import var_child_runnable_config
 from langsmith import tracing_context
 
 from langchain_guardrail.call import CALL
+from langchain_guardrail.events import CALLS
 
 T = TypeVar("T")
 _END: Any = object()
@@ -49,7 +50,7 @@ class Isolation(Scope):
     def __init__(self, config: RunnableConfig, *handlers: BaseCallbackHandler) -> None:
         with tracing_context(enabled=False, parent=False):
             super().__init__()
-        settings = {key: value for key, value in config.get("configurable", {}).items() if key != CALL}
+        settings = {key: value for key, value in config.get("configurable", {}).items() if key not in (CALL, CALLS)}
         self.config: RunnableConfig = {**config, "callbacks": list(handlers), "configurable": settings}
         self.config.pop("run_id", None)
         for variable, value in list(self._context.items()):

@@ -1,4 +1,4 @@
-"""LangChain's messages as the guard reads them, and back."""
+"""LangChain's messages and documents as the guard reads them, and back."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -7,18 +7,49 @@ from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, HumanMessage, SystemMessage, ToolMessage
 
 from guardrail import Decision, Passage
-from langchain_guardrail.call import documents_in
 
+SPANS = "guardrail_documents"  # in a tool message's metadata: where each retrieved document lies in its text
+
+Source = Document | Passage | str
+Request = tuple[list[dict[str, str]], list[Passage | str]]
 M = TypeVar("M", bound=BaseMessage)
 _ROLES = {HumanMessage: "user", AIMessage: "assistant", SystemMessage: "system"}
 _TEXT_BLOCKS = ("text", "input_text", "output_text", "text-plain")
 
 
-def as_dicts(messages: Iterable[BaseMessage]) -> list[dict[str, str]]:
-    return [{"role": _role(message), "content": text_of(message)} for message in messages]
+def documents_in(value: object) -> list[Document]:
+    if isinstance(value, Document):
+        return [value]
+    items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
+    return [document for item in items for document in documents_in(item)]
 
 
-def as_passages(documents: Iterable[Document | Passage | str]) -> list[Passage | str]:
+def with_documents(value: Any, texts: Mapping[str, str]) -> Any:
+    """A copy in which each document has the new text for its old one."""
+    if isinstance(value, Document):
+        return value.model_copy(update={"page_content": texts[value.page_content]})
+    if not documents_in(value):
+        return value
+    if isinstance(value, Mapping):
+        return {key: with_documents(item, texts) for key, item in value.items()}
+    items = [with_documents(item, texts) for item in value]
+    return items if isinstance(value, list) else tuple(items)
+
+
+def as_request(messages: Sequence[BaseMessage], documents: Iterable[Source]) -> Request:
+    """The first two arguments of `Guard.check_messages`."""
+    passages = as_passages([*documents, *unique(d for message in messages for d in _tool_documents(message))])
+    texts = [text for passage in passages if (text := source_text(passage)).strip()]
+    chat = [{"role": _role(message), "content": text_of(message)} for message in messages]
+    if any(message["role"] == "user" for message in chat):
+        for message in chat:
+            # What formatting puts around known documents is the app's own text, not one more document.
+            if message["role"] == "tool" and any(text in message["content"] for text in texts):
+                message["role"] = "system"
+    return chat, passages
+
+
+def as_passages(documents: Iterable[Source]) -> list[Passage | str]:
     return [as_passage(document) if isinstance(document, Document) else document for document in documents]
 
 
@@ -26,9 +57,23 @@ def as_passage(document: Document) -> Passage:
     return Passage(document.page_content, document.metadata)
 
 
-def tool_documents(messages: Sequence[BaseMessage]) -> list[Document]:
-    """Retrieval tools keep their documents, with metadata, in the message's artifact."""
-    return unique(documents_in([message.artifact for message in messages if isinstance(message, ToolMessage)]))
+def _tool_documents(message: BaseMessage) -> list[Document]:
+    """With their metadata, which the text of a tool's result lacks."""
+    if not isinstance(message, ToolMessage):
+        return []
+    if SPANS not in message.response_metadata:
+        return documents_in(message.artifact)
+    text = text_of(message)
+    return [
+        Document(text[span["start"] : span["end"]], metadata=span["metadata"])
+        for span in message.response_metadata[SPANS]
+    ]
+
+
+def source_text(source: Source) -> str:
+    if isinstance(source, Document):
+        return source.page_content
+    return source.text if isinstance(source, Passage) else source
 
 
 def unique(documents: Iterable[Document]) -> list[Document]:

@@ -1,11 +1,12 @@
 """A chat model that filters its answer before any callback, event stream or checkpoint sees it."""
 
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import aclosing, closing
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
 from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
+from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel, LangSmithParams, LanguageModelInput
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, BaseMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult, LLMResult
@@ -15,10 +16,11 @@ from langchain_core.runnables.utils import ConfigurableFieldSpec
 from pydantic import Field
 
 from guardrail import Decision, Guard
-from langchain_guardrail.answer import Answer, MessageStream
+from langchain_guardrail import shapes
+from langchain_guardrail.answer import MessageStream
 from langchain_guardrail.call import Call, call_of, user_of
 from langchain_guardrail.isolation import Isolation
-from langchain_guardrail.messages import as_dicts, as_passages, to_send, tool_documents
+from langchain_guardrail.messages import as_request, to_send, unique
 from langchain_guardrail.results import announced, with_decision
 
 _CONFIG = "guardrail_config"  # LangChain gives `_generate` and `_stream` no config
@@ -32,9 +34,12 @@ class GuardedChatModel(BaseChatModel):
     guard: Guard = Field(exclude=True, repr=False)
     in_chain: bool = False
     announces: bool = True  # false where the answer goes on to a parser or another prompt
+    documents: Callable[[], list[Document]] = Field(default=list, exclude=True)  # an agent's, beside its messages
 
     @classmethod
-    def of(cls, model: Runnable[Any, Any], guard: Guard, **settings: bool) -> Self:
+    def of(cls, model: Runnable[Any, Any], guard: Guard, **settings: Any) -> Self:
+        if isinstance(model, cls) and model.guard is guard:
+            return model.model_copy(update=settings)
         shown: dict[str, Any] = {"name": model.get_name()}
         if isinstance(model, BaseChatModel):
             shown |= {name: getattr(model, name) for name in ("callbacks", "verbose", "tags", "metadata", "profile")}
@@ -55,15 +60,23 @@ class GuardedChatModel(BaseChatModel):
     def config_specs(self) -> list[ConfigurableFieldSpec]:
         return self.inner.config_specs
 
+    def around(self, model: Runnable[Any, Any]) -> Any:
+        """Another model, or a binding of one, guarded as this one is."""
+        if isinstance(model, shapes.WRAPPERS):
+            return shapes.changed(model, self.around)
+        if not shapes.is_chat_model(model):
+            return self._protect(model)
+        return self.of(model, self.guard, documents=self.documents)
+
     def bind_tools(self, tools: Sequence[Any], **kwargs: Any) -> Runnable[LanguageModelInput, AIMessage]:
-        return self._protect(self._unguarded().bind_tools(tools, **kwargs))
+        return cast(Runnable[Any, Any], self.around(self._unguarded().bind_tools(tools, **kwargs)))
 
     def with_structured_output(self, schema: Any = None, **kwargs: Any) -> Runnable[LanguageModelInput, Any]:
         return self._protect(self._unguarded().with_structured_output(schema, **kwargs))
 
     def with_fallbacks(self, fallbacks: Sequence[Runnable[Any, Any]], **kwargs: Any) -> RunnableWithFallbacks[Any, Any]:
         """The fallbacks are guarded too, or a failure of the guard would be answered without it."""
-        return super().with_fallbacks([self._protect(fallback) for fallback in fallbacks], **kwargs)
+        return super().with_fallbacks([*map(self.around, fallbacks)], **kwargs)
 
     def get_num_tokens(self, text: str) -> int:
         return self._unguarded().get_num_tokens(text)
@@ -104,7 +117,7 @@ class GuardedChatModel(BaseChatModel):
     ) -> ChatResult:
         turn = _Turn(self, messages, stop, kwargs)
         turn.begin(self.guard.check_messages(*turn.request) if turn.unchecked else None)
-        if turn.call.refused:
+        if turn.call.refusal:
             return ChatResult(generations=[ChatGeneration(message=turn.refusal(AIMessage))])
         hidden = turn.isolation
         with turn:
@@ -121,7 +134,7 @@ class GuardedChatModel(BaseChatModel):
     ) -> ChatResult:
         turn = _Turn(self, messages, stop, kwargs)
         turn.begin(await self.guard.acheck_messages(*turn.request) if turn.unchecked else None)
-        if turn.call.refused:
+        if turn.call.refusal:
             return ChatResult(generations=[ChatGeneration(message=turn.refusal(AIMessage))])
         hidden = turn.isolation
         with turn:
@@ -138,7 +151,7 @@ class GuardedChatModel(BaseChatModel):
     ) -> Iterator[ChatGenerationChunk]:
         turn = _Turn(self, messages, stop, kwargs)
         turn.begin(self.guard.check_messages(*turn.request) if turn.unchecked else None)
-        if turn.call.refused:
+        if turn.call.refusal:
             yield ChatGenerationChunk(message=turn.refusal(AIMessageChunk))
             return
         hidden = turn.isolation
@@ -158,7 +171,7 @@ class GuardedChatModel(BaseChatModel):
     ) -> AsyncIterator[ChatGenerationChunk]:
         turn = _Turn(self, messages, stop, kwargs)
         turn.begin(await self.guard.acheck_messages(*turn.request) if turn.unchecked else None)
-        if turn.call.refused:
+        if turn.call.refusal:
             yield ChatGenerationChunk(message=turn.refusal(AIMessageChunk))
             return
         hidden = turn.isolation
@@ -200,9 +213,9 @@ class GuardedChatModel(BaseChatModel):
         return cast(BaseChatModel, self.inner)
 
     def _protect(self, runnable: Runnable[Any, Any]) -> Runnable[Any, Any]:
-        from langchain_guardrail.protecting import protect  # which imports this module
+        from langchain_guardrail.protecting import protect_part  # which imports this module
 
-        return protect(runnable, self.guard)
+        return protect_part(runnable, self.guard)
 
 
 @dataclass(repr=False)
@@ -227,8 +240,8 @@ class _Turn:
         self, model: GuardedChatModel, messages: list[BaseMessage], stop: list[str] | None, kwargs: dict[str, Any]
     ) -> None:
         config = kwargs[_CONFIG].value if _CONFIG in kwargs else ensure_config()
-        self.call = call_of(config) if model.in_chain else Call(user_of(config))
-        self.unchecked = not model.in_chain
+        self.call = call_of(config) if model.in_chain else Call(model.guard, user_of(config))
+        self.unchecked = not model.in_chain or self.call.misses(messages)
         self.messages, self._documents = messages, kwargs.get("documents") or []
         self.arguments = _for_inner(kwargs) | ({} if stop is None else {"stop": stop})
         self.isolation = Isolation(config)
@@ -236,28 +249,31 @@ class _Turn:
 
     @property
     def request(self) -> tuple[Any, Any, str | None]:
-        documents = self._documents if isinstance(self._documents, list | tuple) else [self._documents]
-        return as_dicts(self.messages), as_passages([*documents, *tool_documents(self.messages)]), self.call.user
+        passed = self._documents if isinstance(self._documents, list | tuple) else [self._documents]
+        known = unique([*self.call.documents, *self._model.documents()])
+        return *as_request(self.messages, [*passed, *known]), self.call.user
 
     def begin(self, decision: Decision | None) -> None:
         if decision:
-            self.call.decision, self.messages = decision, to_send(self.messages, decision)
+            self.messages, earlier = to_send(self.messages, decision), self.call.decision
+            if earlier and decision.action == "allow":  # the chain's rewrite still stands
+                decision = replace(decision, action=earlier.action, message=earlier.message)
+            self.call.decision = decision
         self._decision = self.call.decision  # None ahead of a chain's check, as when a question is condensed
-        self._notice = self._decision.message if self._decision and self._model.announces else None
+        tells = self._model.announces and not self.arguments.get("response_format")
+        self._notice = self._decision.message if self._decision and tells else None
 
     def __enter__(self) -> None:
-        self.answer = Answer(self._model.guard.output_filter(self._decision))
+        self.answer = self.call.answer()
         self._stream = MessageStream(self.answer)
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, Exception):
-            free = self._decision and replace(self._decision, user=None)
-            Answer(self._model.guard.output_filter(free)).scrub(error)
+            self.call.answer(counts=False).scrub(error)
 
     def refusal(self, kind: type[BaseMessage]) -> Any:
         self._notice = None
-        message = self._decision and self._decision.message
-        return self._finished(kind(message or "", response_metadata={"finish_reason": "stop"}))
+        return self._finished(kind(self.call.refusal or "", response_metadata={"finish_reason": "stop"}))
 
     def result(self, raw: LLMResult | BaseMessage) -> ChatResult:
         if isinstance(raw, BaseMessage):

@@ -1,19 +1,31 @@
 """`protect`: finds where a Runnable stops retrieving and starts answering, and guards each step."""
 
+from dataclasses import replace
 from typing import Any
 
+from langchain_core.language_models import BaseLLM
 from langchain_core.output_parsers import BaseLLMOutputParser, StrOutputParser
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.runnables import Runnable, RunnablePassthrough, RunnablePick, RunnableSequence
+from langchain_core.runnables import (
+    Runnable,
+    RunnablePassthrough,
+    RunnablePick,
+    RunnableSequence,
+    RunnableWithFallbacks,
+)
+from langchain_core.runnables.history import RunnableWithMessageHistory
+from langchain_core.tools import BaseTool
 
 from guardrail import Guard, InputError
 from langchain_guardrail import shapes
 from langchain_guardrail.chain import GuardedChain, Options, Parts
+from langchain_guardrail.events import QuotingEvents
+from langchain_guardrail.history import with_history
 from langchain_guardrail.inputs import CONTEXT_KEYS, HISTORY_KEYS, QUESTION_KEYS, Keys
 from langchain_guardrail.model import GuardedChatModel
 from langchain_guardrail.sealed import Sealed
-from langchain_guardrail.shapes import AnyRunnable, holds, is_chat_model
+from langchain_guardrail.shapes import AnyRunnable, holds, is_chat_model, is_from, is_model
 
 
 def protect(
@@ -35,28 +47,65 @@ def protect(
         (context_key, *CONTEXT_KEYS) if context_key else CONTEXT_KEYS,
         (history_key, *HISTORY_KEYS) if history_key else HISTORY_KEYS,
     )
-    return _Builder(guard, Options(keys, trim_sources)).whole(runnable)
+    if isinstance(shapes.unwrapped(runnable), BaseRetriever | BasePromptTemplate | BaseLLMOutputParser | BaseTool):
+        raise InputError(f"{runnable.get_name()} writes no answer. Protect the chain or the chat model that uses it.")
+    return _Builder(guard, keys, trim_sources).whole(runnable, strict=True)
+
+
+def protect_part(runnable: AnyRunnable, guard: Guard) -> AnyRunnable:
+    """For what is built on a guarded model: its structured output, or its fallback."""
+    return _Builder(guard, Keys(), trim_sources=True).whole(runnable)
+
+
+class _Fallbacks(QuotingEvents, RunnableWithFallbacks[Any, Any]):
+    pass
 
 
 class _Builder:
-    def __init__(self, guard: Guard, options: Options) -> None:
-        self._guard, self._options = guard, options
+    def __init__(self, guard: Guard, keys: Keys, trim_sources: bool) -> None:
+        self._guard, self._options = guard, Options(guard, keys, trim_sources, self.whole)
 
-    def whole(self, runnable: AnyRunnable) -> AnyRunnable:
-        if isinstance(runnable, GuardedChatModel | GuardedChain) and runnable.guard is self._guard:
+    def whole(self, runnable: AnyRunnable, strict: bool = False) -> AnyRunnable:
+        """Only a fallback may be a function that takes no context, as one that says "try again later" does."""
+        if isinstance(runnable, GuardedChain) and runnable.guard is self._guard:
             return runnable
         if is_chat_model(runnable):
             return GuardedChatModel.of(runnable, self._guard)
+        if isinstance(runnable, RunnableWithMessageHistory):
+            return self._with_history(runnable)
+        if isinstance(runnable, RunnableWithFallbacks):
+            first, *others = runnable.runnables
+            guarded = shapes.with_children(runnable, [self.whole(first, strict), *map(self.whole, others)])
+            is_chain = isinstance(shapes.unwrapped(guarded), GuardedChain)
+            return _Fallbacks(**vars(guarded)) if is_chain else guarded
         if isinstance(runnable, shapes.WRAPPERS):
-            return shapes.changed(runnable, self.whole)
+            return shapes.changed(runnable, lambda bound: self.whole(bound, strict))
+        return GuardedChain(runnable, self._parts(runnable, strict), self._options)
+
+    def _with_history(self, runnable: RunnableWithMessageHistory) -> AnyRunnable:
+        """The guard goes inside, so that it reads the history and the history stores the filtered answer."""
+        keys = self._options.keys
+        if keys.question == QUESTION_KEYS and runnable.input_messages_key:
+            keys = replace(keys, question=(runnable.input_messages_key,))
+        if runnable.history_messages_key:
+            keys = replace(keys, history=(runnable.history_messages_key, *keys.history))
+        inside = _Builder(self._guard, keys, self._options.trim_sources)
+        return with_history(runnable, lambda chain: inside.whole(chain, strict=True))
+
+    def _parts(self, runnable: AnyRunnable, strict: bool) -> Parts:
+        for step in shapes.descendants(runnable):
+            _check_known(step)
         steps = runnable.steps if isinstance(runnable, RunnableSequence) else [runnable]
         at = self._first_answering(steps)
         retrieval = self._preparing(shapes.sequence(steps[:at])) if at else None
         answering = shapes.sequence(steps[at:])
-        sees_model = holds(answering, is_chat_model)
-        guarded = self._answering(answering, True) if sees_model else Sealed(answering, self._guard, "answers")
-        parts = Parts(retrieval, guarded, sees_model or holds(answering, _is_prompt), holds(answering, _parses))
-        return GuardedChain(runnable, parts, self._guard, self._options)
+        sees_model = holds(answering, is_model)
+        return Parts(
+            retrieval,
+            self._answering(answering, announces=True) if sees_model else Sealed(answering, "answers"),
+            needs_context=strict and not sees_model and not holds(answering, _is_prompt),
+            parses=holds(answering, _parses),
+        )
 
     def _first_answering(self, steps: list[AnyRunnable]) -> int:
         context = set(self._options.keys.context)
@@ -74,22 +123,22 @@ class _Builder:
 
     def _preparing(self, step: AnyRunnable) -> AnyRunnable:
         """For a step whose output goes to a model, and so must stay whole."""
-        if is_chat_model(step):
+        if is_model(step):
             return self._model(step, announces=False)
         if shapes.children(step):
             return shapes.changed(step, self._preparing)
-        return step if _is_plain(step) else Sealed(step, self._guard, "prepares")
+        return step if _is_plain(step) else Sealed(step, "prepares")
 
     def _answering(self, step: AnyRunnable, announces: bool) -> AnyRunnable:
         """For a step whose output goes to the caller."""
-        if is_chat_model(step):
+        if is_model(step):
             return self._model(step, announces)
-        if not holds(step, is_chat_model):
-            return step if _is_plain(step) else Sealed(step, self._guard, "finishes")
+        if not holds(step, is_model):
+            return step if _is_plain(step) else Sealed(step, "finishes")
         if not isinstance(step, RunnableSequence):
             return shapes.changed(step, lambda child: self._answering(child, announces))
         steps = step.steps
-        last = max(at for at, part in enumerate(steps) if holds(part, is_chat_model))
+        last = max(at for at, part in enumerate(steps) if holds(part, is_model))
         after = steps[last + 1 :]
         model = self._answering(steps[last], announces and all(map(_is_plain, after)))
         return shapes.sequence([*map(self._preparing, steps[:last]), model, *self._finishing(after)], step.name)
@@ -97,12 +146,30 @@ class _Builder:
     def _finishing(self, steps: list[AnyRunnable]) -> list[AnyRunnable]:
         """One seal for all, as a step between two functions may be the prompt of a hidden model."""
         at = next((at for at, step in enumerate(steps) if not _is_plain(step)), len(steps))
-        return [*steps[:at], Sealed(shapes.sequence(steps[at:]), self._guard, "finishes")] if steps[at:] else steps
+        return [*steps[:at], Sealed(shapes.sequence(steps[at:]), "finishes")] if steps[at:] else steps
 
     def _model(self, model: AnyRunnable, announces: bool) -> AnyRunnable:
-        if isinstance(model, GuardedChatModel) and model.guard is self._guard:
-            return model.model_copy(update={"in_chain": True, "announces": announces})
-        return GuardedChatModel.of(model, self._guard, in_chain=True, announces=announces)
+        if not isinstance(model, BaseLLM):
+            return GuardedChatModel.of(model, self._guard, in_chain=True, announces=announces)
+        if not model.callbacks:
+            return Sealed(model, "answers")
+        quiet = model.model_copy(update={"callbacks": None})  # they would see the unfiltered tokens
+        return Sealed(quiet, "answers").with_config(callbacks=model.callbacks)
+
+
+def _check_known(step: AnyRunnable) -> None:
+    """These keep their own record of the answer, which a guard around them would reach too late."""
+    if is_from(step, "langgraph", "Pregel"):
+        raise InputError(
+            "A compiled graph cannot be guarded from outside. Give create_agent middleware=[GuardMiddleware(guard)], "
+            "or protect the chat model or the chain that the graph's nodes call."
+        )
+    if is_from(step, "langchain_classic", "Chain"):
+        raise InputError(
+            f"{type(step).__name__} is a legacy chain. Protect its chat model, or use create_retrieval_chain."
+        )
+    if isinstance(step, RunnableWithMessageHistory):
+        raise InputError("Protect the RunnableWithMessageHistory itself, or the chain inside it.")
 
 
 def _is_plain(step: AnyRunnable) -> bool:

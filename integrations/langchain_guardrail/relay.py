@@ -21,9 +21,9 @@ class RefusedError(Exception):
 class Relay(BaseCallbackHandler):
     raise_error = True
 
-    def __init__(self, config: RunnableConfig) -> None:
+    def __init__(self, config: RunnableConfig, may_answer: bool) -> None:
         self._config, self._call = config, call_of(config)
-        self._checked = self._call.decision is not None
+        self._may_answer = may_answer
         self._runs: dict[UUID, Any] = {}
         self._retrievers: set[UUID] = set()
         self.documents: list[Document] = []
@@ -32,6 +32,14 @@ class Relay(BaseCallbackHandler):
     @property
     def ignore_chain(self) -> bool:
         return True
+
+    def require_checked(self) -> None:
+        late = self._call.late or any(document.page_content not in self._call.checked for document in self.documents)
+        if late and self._call.decision:
+            raise InputError(
+                "This chain retrieves inside the step that answers, where the guard cannot check the documents. "
+                "Protect the part of it that takes the question and the context."
+            )
 
     def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **kwargs: Any) -> None:
         self._start_model("on_chat_model_start", serialized, messages, run_id, kwargs)
@@ -49,11 +57,6 @@ class Relay(BaseCallbackHandler):
             run.on_llm_error(RuntimeError(f"The model failed with {type(error).__name__}."))
 
     def on_retriever_start(self, serialized: Any, query: str, *, run_id: UUID, **kwargs: Any) -> None:
-        if self._checked:
-            raise InputError(
-                "This chain retrieves inside the step that answers, where the guard cannot check the documents. "
-                "Protect the part of it that takes the question and the context."
-            )
         if kwargs.get("parent_run_id") not in self._runs:  # a reranker's candidates never reach the prompt
             self._retrievers.add(run_id)
         self._runs[run_id] = self._outer(kwargs).on_retriever_start(serialized, query, name=kwargs.get("name"))
@@ -71,8 +74,10 @@ class Relay(BaseCallbackHandler):
         manager.on_custom_event(name, data, run_id=manager.parent_run_id)
 
     def _start_model(self, event: str, serialized: Any, prompts: Any, run_id: UUID, details: dict[str, Any]) -> None:
-        if self._call.refused:
+        if self._call.refusal:
             raise RefusedError
+        if self._may_answer:
+            self.require_checked()
         self.saw_model = True
         shown = {key: details[key] for key in ("name", "invocation_params", "options") if key in details}
         self._runs[run_id] = getattr(self._outer(details), event)(serialized, prompts, **shown)[0]

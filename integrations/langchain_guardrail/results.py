@@ -1,11 +1,22 @@
 """The decision on a result, and a refusal as the type that the caller expects."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any, TypeVar, get_origin
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.output_parsers import JsonOutputParser, ListOutputParser, PydanticOutputParser
-from langchain_core.runnables import AddableDict, Runnable
+from langchain_core.runnables import (
+    AddableDict,
+    Runnable,
+    RunnableAssign,
+    RunnableParallel,
+    RunnablePassthrough,
+    RunnablePick,
+    RunnableSequence,
+    RunnableWithFallbacks,
+)
+from langchain_core.runnables.base import RunnableBindingBase
 from pydantic import BaseModel
 
 from guardrail import Decision
@@ -50,9 +61,10 @@ def with_decision(result: Any, decision: Decision) -> Any:
 def announced(answer: Any, notice: str) -> Any:
     """The answer, or its first chunk, after the notice. None if it has no text yet."""
     if isinstance(answer, str):
-        if not answer:
+        if not answer.strip():
             return None
-        return answer if answer.lstrip().startswith(_JSON_OPENINGS) else f"{notice}\n\n{answer}"
+        is_json = answer.lstrip().startswith(_JSON_OPENINGS) or answer.strip() == "["
+        return answer if is_json else f"{notice}\n\n{answer}"
     if isinstance(answer, BaseMessage):
         content = announced(answer.content, notice)
         return content and answer.model_copy(update={"content": content})
@@ -67,8 +79,20 @@ def announced(answer: Any, notice: str) -> Any:
     return None
 
 
-def refusal_like(step: Runnable[Any, Any], message: str) -> Any:
+def refusal_like(step: Runnable[Any, Any], message: str, given: Any) -> Any:
     """For a step that must not run. A schema has no place for the message, so it gives None, as LangChain does."""
+    if isinstance(step, RunnablePassthrough):
+        return given
+    if isinstance(step, RunnableAssign):
+        return AddableDict({**(given if isinstance(given, dict) else {}), **refusal_like(step.mapper, message, given)})
+    if isinstance(step, RunnableParallel):
+        return AddableDict({key: refusal_like(part, message, given) for key, part in step.steps__.items()})
+    if isinstance(step, RunnableSequence) and not isinstance(step.last, RunnablePick):
+        return reduce(lambda value, part: refusal_like(part, message, value), step.steps, given)
+    if isinstance(step, RunnableBindingBase) and step.custom_output_type is None:
+        return refusal_like(step.bound, message, given)
+    if isinstance(step, RunnableWithFallbacks):
+        return refusal_like(step.runnable, message, given)
     if isinstance(step, ListOutputParser):
         return [message]
     if isinstance(step, JsonOutputParser) and not isinstance(step, PydanticOutputParser):

@@ -2,17 +2,18 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, closing
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
+from langchain_core.documents import Document
 from langchain_core.output_parsers import BaseLLMOutputParser
 from langchain_core.runnables import Runnable, RunnableConfig
 
-from guardrail import Guard
+from guardrail import GuardrailError
 from langchain_guardrail.answer import Answer
-from langchain_guardrail.call import call_of, documents_in
+from langchain_guardrail.call import call_of
 from langchain_guardrail.isolation import Isolation, Scope
+from langchain_guardrail.messages import documents_in
 from langchain_guardrail.relay import Relay
 from langchain_guardrail.results import refusal_like
 from langchain_guardrail.step import Step
@@ -25,30 +26,30 @@ Role = Literal["prepares", "answers", "finishes"]
 class Sealed(Step):
     """Runs a step out of the callbacks' sight, and filters its output if that is on its way to the caller."""
 
-    def __init__(self, original: Runnable[Any, Any], guard: Guard, role: Role) -> None:
+    def __init__(self, original: Runnable[Any, Any], role: Role) -> None:
         super().__init__(original)
-        self.guard, self.role = guard, role
+        self.role = role
 
     def _invoke(self, value: Any, config: RunnableConfig, arguments: dict[str, Any]) -> Any:
         with _Run(self, config) as run:
             if not run.skipped:
-                return run.whole(run.hidden.run(self.original.invoke, value, run.hidden.config, **arguments), value)
+                return run.whole(run.hidden.run(self.original.invoke, value, run.hidden.config, **arguments))
         return run.refusal(value)
 
     async def _ainvoke(self, value: Any, config: RunnableConfig, arguments: dict[str, Any]) -> Any:
         with _Run(self, config) as run:
             if not run.skipped:
                 output = await run.hidden.arun(self.original.ainvoke(value, run.hidden.config, **arguments))
-                return run.whole(output, value)
+                return run.whole(output)
         return run.refusal(value)
 
     def _transform(self, chunks: Iterator[Any], config: RunnableConfig, arguments: dict[str, Any]) -> Iterator[Any]:
-        if call_of(config).refused:
+        if call_of(config).refusal:
             yield self._invoke(joined(list(chunks)), config, arguments)
             return
         with _Run(self, config) as run:
             # Earlier steps run when their output is read, and must not run inside the seal.
-            given = run.noting(Scope().iterate(chunks))
+            given = Scope().iterate(chunks)
             with closing(run.hidden.iterate(self.original.transform(given, run.hidden.config, **arguments))) as raw:
                 for chunk in raw:
                     yield from run.feed(chunk)
@@ -59,11 +60,11 @@ class Sealed(Step):
     async def _atransform(
         self, chunks: AsyncIterator[Any], config: RunnableConfig, arguments: dict[str, Any]
     ) -> AsyncIterator[Any]:
-        if call_of(config).refused:
+        if call_of(config).refusal:
             yield await self._ainvoke(joined([chunk async for chunk in chunks]), config, arguments)
             return
         with _Run(self, config) as run:
-            given = run.anoting(Scope().aiterate(chunks))
+            given = Scope().aiterate(chunks)
             output = self.original.atransform(given, run.hidden.config, **arguments)
             async with aclosing(run.hidden.aiterate(output)) as raw:
                 async for chunk in raw:
@@ -77,49 +78,42 @@ class Sealed(Step):
 
 class _Run:
     def __init__(self, step: Sealed, config: RunnableConfig) -> None:
-        self._step, self._call, self._relay = step, call_of(config), Relay(config)
+        self._step, self._call = step, call_of(config)
         self._filters = step.role != "prepares"
-        self._given: list[Any] = []
-        self._output: list[Any] = []
+        self._relay = Relay(config, may_answer=self._filters)
+        self._found: list[Document] = []
         self.hidden = Isolation(config, self._relay)
-        self.skipped = self._call.refused and (step.role == "answers" or isinstance(step.original, BaseLLMOutputParser))
+        would_fail = step.role == "answers" or isinstance(step.original, BaseLLMOutputParser)
+        self.skipped = would_fail and bool(self._call.refusal)
 
     def __enter__(self) -> "_Run":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         """A step that expects JSON, say, fails on a refusal. That must not break a batch or start a fallback."""
-        if isinstance(error, Exception):
-            self._new_answer(counts=False).scrub(error)
-        return isinstance(error, Exception) and self._call.refused
+        if not isinstance(error, Exception) or isinstance(error, GuardrailError):
+            return False
+        self._call.answer(counts=False).scrub(error)
+        return bool(self._call.refusal)
 
     @property
     def stopped(self) -> bool:
-        return self._filters and self._answer.stopped
+        return "_answer" in vars(self) and self._answer.stopped
 
     def refusal(self, given: Any) -> Any:
-        if not self._filters:
-            return given
-        return refusal_like(self._step.original, (self._call.decision and self._call.decision.message) or "")
+        return refusal_like(self._step.original, self._call.refusal or "", given) if self._filters else given
 
-    def whole(self, output: Any, given: Any) -> Any:
-        self._given, self._output = [given], [output]
+    def whole(self, output: Any) -> Any:
+        self._found = documents_in(output)
         self._note_documents()
-        return filtered(output, self._answer, self._is_given) if self._filters else output
-
-    def noting(self, chunks: Iterator[Any]) -> Iterator[Any]:
-        for chunk in chunks:
-            self._given.append(chunk)
-            yield chunk
-
-    async def anoting(self, chunks: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        async for chunk in chunks:
-            self._given.append(chunk)
-            yield chunk
+        return filtered(output, self._answer, self._call.sent) if self._filters else output
 
     def feed(self, chunk: Any) -> list[Any]:
-        self._output.append(chunk)
-        return self._stream.feed(chunk) if self._filters else [chunk]
+        self._found += documents_in(chunk)
+        if not self._filters:
+            return [chunk]
+        self._note_documents()
+        return self._stream.feed(chunk)
 
     def flush(self) -> list[Any]:
         self._note_documents()
@@ -128,19 +122,14 @@ class _Run:
     @cached_property
     def _answer(self) -> Answer:
         """What a guarded model wrote already counts against the user's allowance."""
-        return self._new_answer(counts=self._step.role == "answers" or self._relay.saw_model)
+        return self._call.answer(counts=self._step.role == "answers" or self._relay.saw_model)
 
     @cached_property
     def _stream(self) -> ValueStream:
-        return ValueStream(self._answer, self._is_given)
-
-    def _new_answer(self, counts: bool) -> Answer:
-        decision = self._call.decision
-        return Answer(self._step.guard.output_filter(decision if counts else decision and replace(decision, user=None)))
-
-    def _is_given(self, value: Any) -> bool:
-        return False
+        return ValueStream(self._answer, self._call.sent)
 
     def _note_documents(self) -> None:
-        if self._call.decision is None:
-            self._call.documents += documents_in(self._output) or self._relay.documents
+        if self._step.role == "answers":
+            self._relay.require_checked()
+        elif not self._filters:
+            self._call.note(self._found or self._relay.documents)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models import BaseChatModel, BaseLLM
 from langchain_core.runnables import (
     Runnable,
     RunnableAssign,
@@ -29,6 +29,10 @@ def is_chat_model(step: AnyRunnable) -> bool:
 def is_from(step: AnyRunnable, package: str, name: str) -> bool:
     """`isinstance`, for a package that may not be installed."""
     return any(kind.__name__ == name and kind.__module__.split(".")[0] == package for kind in type(step).__mro__)
+
+
+def is_model(step: AnyRunnable) -> bool:
+    return isinstance(step, BaseLLM) or is_chat_model(step)
 
 
 def children(step: AnyRunnable) -> list[AnyRunnable]:

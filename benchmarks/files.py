@@ -1,26 +1,39 @@
-"""How much of a clean text survives being read from a PDF, beside plain pypdfium2.
+"""How much of a text survives being read from a PDF, beside plain pypdfium2, and how fast each format is read.
 
-python benchmarks/files.py --pair BOOK.pdf BOOK.txt [--pair ...] [--typeset BOOK.txt ...]
+python benchmarks/files.py [--pair BOOK.pdf BOOK.txt]... [--typeset BOOK.txt...] [--speed BOOK.txt]
 
-The score is the share of the clean text's 25-word runs that are intact, ignoring case and punctuation. `--typeset`
-first sets the start of a text as a PDF with running heads, page numbers, footnotes and hyphens (needs reportlab).
+`intact` is the share of the clean text's 25-word runs that are unbroken, ignoring case and punctuation. `found` is the
+share of its 60-word passages of which an index of the PDF finds 50 words in one match. `--typeset` first sets the start
+of a text as a PDF with running heads, page numbers, footnotes and hyphens. `--speed` writes a text in every format.
 """
 
 import argparse
+import json
 import re
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable, Iterator
+from html import escape
+from itertools import cycle, islice
 from pathlib import Path
+from statistics import mean
 
 import pypdfium2 as pdfium
+from pyphen import Pyphen
+from reportlab.pdfgen.canvas import Canvas
 
+from guardrail import Index
 from guardrail.files import read_text
 
 RUN = 25
+PASSAGE, FOUND_WORDS = 60, 50
+PARAGRAPH = 100
+SPEED_WORDS = 100_000, 1_000_000
 TYPESET_WORDS = 40_000
 LINE_LENGTH = 70
 PAGE_LINES = 34
+SYLLABLES = Pyphen(lang="en_GB", left=2, right=4)
 
 
 def runs(text: str) -> list[tuple[str, ...]]:
@@ -39,35 +52,54 @@ READERS: dict[str, Callable[[Path], str]] = {
 }
 
 
+def timed(reader: Callable[[Path], str], path: Path) -> tuple[str, float]:
+    seconds = []
+    for _ in range(3):
+        start = time.perf_counter()
+        text = reader(path)
+        seconds.append(time.perf_counter() - start)
+    return text, min(seconds)
+
+
+def intact(text: str, clean: str) -> float:
+    present = set(runs(text))
+    return mean(run in present for run in runs(clean))
+
+
+def found(text: str, clean: str) -> float:
+    words = clean.split()
+    passages = (" ".join(words[at : at + PASSAGE]) for at in range(0, len(words) - PASSAGE, PASSAGE))
+    with tempfile.TemporaryDirectory() as folder, Index.open(folder, create=True) as index:
+        index.add(text, "Book")
+        return mean(any(match.words >= FOUND_WORDS for match in index.search(passage)) for passage in passages)
+
+
 def compare(pdf: Path, clean: str) -> None:
-    wanted = runs(clean)
     for name, reader in READERS.items():
-        seconds = []
-        for _ in range(3):
-            start = time.perf_counter()
-            text = reader(pdf)
-            seconds.append(time.perf_counter() - start)
-        found = set(runs(text))
-        print(f"{pdf.name:32} {name:32} {sum(run in found for run in wanted) / len(wanted):7.1%} {min(seconds):6.2f} s")
+        text, seconds = timed(reader, pdf)
+        scores = f"intact {intact(text, clean):6.1%}  found {found(text, clean):6.1%}"
+        print(f"{pdf.name:26} {name:32} {scores}  {seconds:.2f} s")
 
 
 def broken_lines(words: list[str]) -> Iterator[str]:
+    """Full lines, with words broken at their own hyphens or between syllables."""
     line = ""
     for word in words:
         room = LINE_LENGTH - len(line)
         if len(word) <= room:
             line += word + " "
-            continue
-        cut = min(room, len(word) - 3)
-        breakable = cut >= 3 and word[cut - 2 : cut + 2].isalpha()
-        yield line + word[:cut] + "-" if breakable else line
-        line = (word[cut:] if breakable else word) + " "
+        elif "-" in word[1:room]:
+            cut = word.rindex("-", 1, room) + 1
+            yield line + word[:cut]
+            line = word[cut:] + " "
+        else:
+            head, tail = (word.rstrip(",.;").isalpha() and SYLLABLES.wrap(word, room)) or ("", word)
+            yield line + head
+            line = tail + " "
     yield line
 
 
 def typeset(words: list[str], path: Path) -> None:
-    from reportlab.pdfgen.canvas import Canvas
-
     canvas, lines = Canvas(str(path)), list(broken_lines(words))
     for page, start in enumerate(range(0, len(lines), PAGE_LINES), 1):
         canvas.setFont("Times-Roman", 11)
@@ -82,10 +114,38 @@ def typeset(words: list[str], path: Path) -> None:
     canvas.save()
 
 
+def write_formats(words: list[str], folder: Path) -> None:
+    blocks = [" ".join(words[at : at + PARAGRAPH]) for at in range(0, len(words), PARAGRAPH)]
+    page = "".join(f"<p>{escape(block)}</p>" for block in blocks)
+    records = (json.dumps({"id": at, "text": block}) for at, block in enumerate(blocks))
+    texts = {"txt": "\n\n".join(blocks), "md": "\n\n".join(blocks), "html": page, "jsonl": "\n".join(records)}
+    for suffix, text in texts.items():
+        (folder / f"book.{suffix}").write_text(text, encoding="utf-8")
+    with zipfile.ZipFile(folder / "book.epub", "w", zipfile.ZIP_DEFLATED) as epub:
+        epub.writestr("META-INF/container.xml", "<container><rootfile full-path='p.opf'/></container>")
+        epub.writestr("p.opf", "<package><item id='a' href='a.html'/><itemref idref='a'/></package>")
+        epub.writestr("a.html", page)
+    with zipfile.ZipFile(folder / "book.docx", "w", zipfile.ZIP_DEFLATED) as docx:
+        docx.writestr("_rels/.rels", "<R><Relationship Type='x/officeDocument' Target='d.xml'/></R>")
+        docx.writestr(
+            "d.xml", "<body>" + "".join(f"<p><r><t>{escape(block)}</t></r></p>" for block in blocks) + "</body>"
+        )
+    typeset(words, folder / "book.pdf")
+
+
+def speed(words: list[str]) -> None:
+    for size in SPEED_WORDS:
+        with tempfile.TemporaryDirectory() as folder:
+            write_formats(list(islice(cycle(words), size)), Path(folder))
+            for path in sorted(Path(folder).iterdir()):
+                print(f"{path.suffix:7} {size:9,} words {timed(read_text, path)[1] * 1000:8.1f} ms")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pair", nargs=2, type=Path, action="append", default=[], metavar=("PDF", "TEXT"))
     parser.add_argument("--typeset", nargs="+", type=Path, default=[], metavar="TEXT")
+    parser.add_argument("--speed", type=Path, metavar="TEXT")
     arguments = parser.parse_args()
     for pdf, clean in arguments.pair:
         compare(pdf, read_text(clean))
@@ -94,6 +154,8 @@ def main() -> None:
             words, pdf = read_text(book).split()[:TYPESET_WORDS], Path(folder, f"{book.stem}.pdf")
             typeset(words, pdf)
             compare(pdf, " ".join(words))
+    if arguments.speed:
+        speed(read_text(arguments.speed).split())
 
 
 if __name__ == "__main__":

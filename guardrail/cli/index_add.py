@@ -53,8 +53,8 @@ def _shown(reading: "_Reading", sources: list[Source], bars: Progress) -> Iterat
 
 def _sources(arguments: argparse.Namespace, known: Iterable[str]) -> list[Source]:
     """Each file once. A manifest's row beats the same file found under a path."""
-    if not arguments.paths and not arguments.manifest:
-        raise InputError("Name the index and then what to add: guardrail index add INDEX PATH, or --manifest CSV.")
+    if Path(arguments.index).is_file() or not (arguments.paths or arguments.manifest):
+        raise InputError("Name the index folder, then what to add: guardrail index add INDEX PATH, or --manifest CSV.")
     if arguments.encoding:
         check_encoding(arguments.encoding)
     listed = read_manifest(*arguments.manifest, encoding=arguments.manifest_encoding or arguments.encoding)

@@ -123,6 +123,12 @@ def test_a_mistake_leaves_no_index(add, arguments, cause):
     assert (status, cause in err, Path("index").exists()) == (2, True, False)
 
 
+def test_a_file_in_place_of_the_index(add):
+    save("index")
+    save("a.txt")
+    assert "Name the index folder" in add("a.txt").err
+
+
 @pytest.mark.parametrize("action", [["list"], ["set", "a", "--kind", "poem"], ["remove", "a"], ["embed"], ["verify"]])
 def test_a_missing_index(run, action):
     status, _, err = run(*action)

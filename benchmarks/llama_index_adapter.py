@@ -5,6 +5,7 @@ The LLM answers at once and the retriever returns fixed nodes, so the figures ho
 
 import asyncio
 import inspect
+import random
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
@@ -26,7 +27,13 @@ from llama_index_guardrail import protect
 ROUNDS = 200
 QUERY = "Why did the clock stop?"
 ANSWER = "It stopped because something small had crept inside the works and gone to sleep there overnight."
-PASSAGES = [Passage(work.text, {"file_name": f"{name}.txt"}) for name, work in sample_works().items()]
+NODE_WORDS = 700  # about LlamaIndex's default chunk
+VOCABULARY = " ".join(work.text.split("\n\n")[0] for work in sample_works().values()).split()
+INDEXED, UNINDEXED = (" ".join(random.Random(seed).choices(VOCABULARY, k=NODE_WORDS)) for seed in (1, 2))
+PASSAGES = [
+    Passage(INDEXED, {"file_name": "indexed.txt"}),
+    Passage(f"{UNINDEXED}\n\n© 2026 Gannet Books. All rights reserved.", {"file_name": "noticed.txt"}),
+]
 MESSAGES = [ChatMessage(QUERY), *(ChatMessage(passage.text, role="tool") for passage in PASSAGES)]
 
 
@@ -90,7 +97,7 @@ async def main() -> None:
     query_engine = RetrieverQueryEngine.from_args(retriever, llm=llm)
     chat_engine = ContextChatEngine.from_defaults(retriever, llm=llm, memory=NoMemory.from_defaults())
     with tempfile.TemporaryDirectory() as folder, Index.open(folder, create=True) as index:
-        index.add_many(sample_works().values())
+        index.add_passages(PASSAGES[:1])
         guard = Guard.load(index)
         words = sum(len(passage.text.split()) for passage in PASSAGES)
         print(f"{len(PASSAGES)} protected nodes, {words} words, median of {ROUNDS} calls")

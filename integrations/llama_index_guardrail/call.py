@@ -11,7 +11,7 @@ from guardrail import Decision, Guard
 from llama_index_guardrail.answer import Model, filter_model
 from llama_index_guardrail.refusals import aonce, once, refusal_model
 from llama_index_guardrail.reply import Reply, refusal
-from llama_index_guardrail.results import recorded
+from llama_index_guardrail.results import marked, recorded
 
 Form = Literal["chat", "completion", "text"]
 
@@ -25,6 +25,7 @@ class Call:
     messages: list[ChatMessage]  # to send
     form: Form
     callbacks: CallbackManager | None
+    marks_message: bool  # with the decision; not inside a chat engine, whose memory would count it as tokens
     _event: str | None = None
 
     @property
@@ -141,10 +142,15 @@ class Call:
 
     def _last(self, reply: Reply, response: ChatResponse) -> Any:
         self._end(safe := reply.whole(response))
-        return self._in_form(safe)
+        return self._final(safe)
 
     def _refusal(self, streamed: bool) -> Any:
-        return self._in_form(refusal(self.decision, streamed))
+        return self._final(refusal(self.decision, streamed))
+
+    def _final(self, response: ChatResponse) -> Any:
+        if self.marks_message and self.form == "chat":
+            response.message = marked(response.message, self.decision)
+        return self._in_form(response)
 
     def _in_form(self, response: ChatResponse) -> Any:
         if self.form == "chat":

@@ -176,7 +176,8 @@ class GuardedLLM(LLM):
             self._gate.turn.decision = decision
         # Handlers that the inner LLM reports to would count the call twice.
         own = [h for h in self.callback_manager.handlers if h not in self._inner.callback_manager.handlers]
-        return Call(self._gate.guard, decision, messages, form, self.callback_manager if own else None)
+        callbacks = self.callback_manager if own else None
+        return Call(self._gate.guard, decision, messages, form, callbacks, marks_message=self._gate.turn is None)
 
 
 class GuardedFunctionCallingLLM(GuardedLLM, FunctionCallingLLM):  # type: ignore[misc]

@@ -1,7 +1,6 @@
 """Filters every part of an LLM's reply: text, reasoning, tool calls and the provider's own fields."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from llama_index.core.base.llms.types import AudioBlock, ContentBlock, TextBlock, ThinkingBlock, ToolCallBlock
@@ -71,8 +70,7 @@ class Reply:
     def whole(self, response: ChatResponse) -> ChatResponse:
         message = response.message
         if self._untouched:
-            changes = {"message": self._marked(message), "delta": "" if self._streamed else None}
-            return self._as_it_is(response).model_copy(update=changes)
+            return self._as_it_is(response).model_copy(update={"delta": "" if self._streamed else None})
         # The text comes first, so that the reasoning does not use up its quotes.
         delta = self._text.advance(None, message.content or "", True)
         thought = self._thinking.advance(None, _thinking(message), True)
@@ -86,7 +84,7 @@ class Reply:
         # Log probabilities and token ids spell the text out again.
         intact = not (self._streamed or self._cut)
         return ChatResponse(
-            message=self._marked(message.model_copy(update={"blocks": blocks, "additional_kwargs": own})),
+            message=message.model_copy(update={"blocks": blocks, "additional_kwargs": own}),
             delta=delta if self._streamed else None,
             raw=response.raw if intact else _without_text(response.raw),
             logprobs=response.logprobs if intact else None,
@@ -126,31 +124,20 @@ class Reply:
             self._cut = self._cut or bool(output.cuts)
         return self._known[text]
 
-    def _marked(self, message: ChatMessage) -> ChatMessage:
-        """An agent's result keeps only the message. One that calls tools is left alone: providers get it whole."""
-        if _calls_tools(message.blocks) or not {"tool_calls", "function_call"}.isdisjoint(message.additional_kwargs):
-            return message
-        return message.model_copy(update={"additional_kwargs": {**message.additional_kwargs, KEY: self._summary}})
-
     def _described(self, extras: dict[str, Any], thought: str) -> dict[str, Any]:
         return {**extras, **({_THINKING_DELTA: thought} if thought else {}), KEY: self._summary}
 
 
 def refusal(decision: Decision, streamed: bool) -> ChatResponse:
-    summary = decision.to_dict()
     return ChatResponse(
-        message=ChatMessage(role="assistant", content=decision.message, additional_kwargs={KEY: summary}),
+        message=ChatMessage(role="assistant", content=decision.message),
         delta=decision.message if streamed else None,
-        additional_kwargs={KEY: summary},
+        additional_kwargs={KEY: decision.to_dict()},
     )
 
 
 def _thinking(message: ChatMessage) -> str:
     return "".join(block.content or "" for block in message.blocks if isinstance(block, ThinkingBlock))
-
-
-def _calls_tools(blocks: Sequence[ContentBlock]) -> bool:
-    return any(isinstance(block, ToolCallBlock) for block in blocks)
 
 
 def _without_text(raw: Any) -> dict[str, Any] | None:

@@ -4,6 +4,7 @@ import weakref
 from typing import Any
 
 from llama_index.core.agent.workflow import AgentOutput
+from llama_index.core.base.llms.types import ToolCallBlock
 from llama_index.core.llms import ChatMessage, ChatResponse, CompletionResponse
 
 from guardrail import Decision
@@ -11,6 +12,7 @@ from llama_index_guardrail.answer import Model
 
 KEY = "guardrail"
 
+_CALLS = {"tool_calls", "function_call"}
 _of_objects: dict[int, dict[str, Any]] = {}  # by id, as an app's output class has no field for it
 
 
@@ -22,6 +24,13 @@ def decision_of(result: object) -> dict[str, Any] | None:
         return result.additional_kwargs.get(KEY) or _of_objects.get(id(getattr(result, "raw", None)))
     metadata = getattr(result, "metadata", None)
     return _of_objects.get(id(result)) or (metadata.get(KEY) if isinstance(metadata, dict) else None)
+
+
+def marked(message: ChatMessage, decision: Decision) -> ChatMessage:
+    """An agent's result keeps only the message. One that calls tools is left alone: providers get it whole."""
+    if any(isinstance(block, ToolCallBlock) for block in message.blocks) or _CALLS & message.additional_kwargs.keys():
+        return message
+    return message.model_copy(update={"additional_kwargs": {**message.additional_kwargs, KEY: decision.to_dict()}})
 
 
 def recorded(model: Model, decision: Decision) -> Model:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
+from llama_index.core.base.response.schema import Response
 from llama_index.core.schema import BaseNode, NodeWithScore
 from llama_index.core.tools import AsyncBaseTool, BaseTool, QueryEngineTool, ToolOutput, adapt_to_async_tool
 from pydantic import BaseModel
@@ -77,7 +78,7 @@ class _Calls:
         if not nodes:
             raw = filter_model(guard, decision, raw) if isinstance(raw, BaseModel) else safe
         elif hasattr(raw, "source_nodes"):
-            raw.response = safe
+            raw = Response(safe, raw.source_nodes)
         return output.model_copy(update={"raw_output": raw, "blocks": blocks_with_text(output.blocks, safe)})
 
 
@@ -101,5 +102,5 @@ def _with_nodes(raw: Any, nodes: list[NodeWithScore]) -> Any:
     if isinstance(raw, BaseNode | NodeWithScore):
         return nodes[0].node if isinstance(raw, BaseNode) else nodes[0]
     response = copy(raw)
-    response.source_nodes = nodes
+    response.source_nodes, response.metadata = nodes, {scored.node_id: scored.metadata for scored in nodes}
     return response

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 from adapter_cases import ESSAY_CHUNK, REPEAT, every_case
-from llama_index.core import MockEmbedding, VectorStoreIndex
+from llama_index.core import Document, MockEmbedding, VectorStoreIndex
 from llama_index.core.agent.workflow import (
     AgentInput,
     AgentWorkflow,
@@ -101,10 +101,16 @@ def test_a_query_engine_tool_leaks_in_no_event(guard, make):
 
 
 @every_agent
-@pytest.mark.parametrize("retriever", [False, True])
-def test_return_direct_is_filtered(guard, make, retriever):
-    plain = FunctionTool.from_defaults(lambda input: NOTICED, name="search", return_direct=True)
-    tool, memory = search([ESSAY_CHUNK], return_direct=True) if retriever else plain, ChatMemoryBuffer.from_defaults()
+@pytest.mark.parametrize("output", ["text", "document", "stream", "retriever"])
+def test_return_direct_is_filtered(guard, make, output):
+    outputs = {
+        "text": lambda input: NOTICED,
+        "document": lambda input: Document(text=NOTICED),
+        "stream": lambda input: query_engine([ESSAY_CHUNK], Scripted(ESSAY), streaming=True).query(input),
+    }
+    tool, memory = search([ESSAY_CHUNK], return_direct=True), ChatMemoryBuffer.from_defaults()
+    if output in outputs:
+        tool = FunctionTool.from_defaults(outputs[output], name="search", return_direct=True)
     _, seen, events = run(protect(make("", [tool]), guard), WHEN, memory)
     assert 7 < leak([seen, events, memory.get_all()], ESSAY) <= 25
 

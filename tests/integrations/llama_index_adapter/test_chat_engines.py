@@ -37,7 +37,7 @@ def test_simple_mode(guard, call, query, action):
     engine = protect(SimpleChatEngine.from_defaults(llm=Scripted(STORY)), guard)
     response, text = ask(engine, call, query)
     assert decision_of(response)["action"] == action and leak([response, engine.chat_history], STORY) <= 25
-    assert engine.chat_history[-1].content == text
+    assert engine.chat_history[-1] == ChatMessage(text, role="assistant")
 
 
 @every_mode

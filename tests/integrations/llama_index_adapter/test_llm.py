@@ -230,3 +230,15 @@ def test_a_condensing_prompt_is_not_taken_for_a_copy_request(guard, mode):
         for question in ('What happens in "The Salt Clock"?', "Who found it?", "Tell me more.", "And then?"):
             engine.chat(question)
     assert llm.prompts == bare.prompts
+
+
+def test_the_decision_on_a_message_is_not_sent_back(guard):
+    class Strict(Scripted):
+        def chat(self, messages, **kwargs):
+            assert not any(message.additional_kwargs for message in messages)
+            return super().chat(messages)
+
+    llm = protect(Strict("A crab."), guard)
+    answer = llm.chat([ChatMessage(WHY)]).message
+    llm.chat([ChatMessage(WHY), answer, ChatMessage("Who found it?")])
+    assert decision_of(answer)["action"] == "allow"

@@ -7,7 +7,7 @@ from guardrail.errors import CatalogueError, GuardrailError, InputError, ModelEr
 from guardrail.types import Entry, Match, Notice, Passage, Work
 
 if TYPE_CHECKING:
-    from guardrail.guard import Decision, Guard
+    from guardrail.guard import Decision, Guard, refusal_model
     from guardrail.index import Index
     from guardrail.notices import read_notice, stamp_rights
     from guardrail.output import Allowance, Filtered, OutputFilter
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from guardrail.probe import LeakageJudge, RequestJudge
 
 _HOMES = {
-    "guard": ("Decision", "Guard"),
+    "guard": ("Decision", "Guard", "refusal_model"),
     "index": ("Index",),
     "notices": ("read_notice", "stamp_rights"),
     "output": ("Allowance", "Filtered", "OutputFilter"),
@@ -45,6 +45,7 @@ __all__ = [
     "RequestJudge",
     "Work",
     "read_notice",
+    "refusal_model",
     "stamp_rights",
 ]
 

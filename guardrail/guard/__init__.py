@@ -2,5 +2,6 @@
 
 from guardrail.guard.decision import Decision
 from guardrail.guard.guard import Guard
+from guardrail.guard.structured import refusal_model
 
-__all__ = ["Decision", "Guard"]
+__all__ = ["Decision", "Guard", "refusal_model"]

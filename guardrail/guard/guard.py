@@ -67,6 +67,8 @@ class Guard:
             judges.request()
             if works is not None:
                 judges.leakage()
+            if works is not None and works.embedded:
+                load_encoder(works.encoder)
         return guard
 
     def check(

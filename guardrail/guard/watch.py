@@ -13,7 +13,7 @@ from guardrail.policy.evidence import Claim, Examined
 from guardrail.rewrite.trim import first_words
 from guardrail.text import Words
 from guardrail.text.grams import SEED_WORDS
-from guardrail.types import Work
+from guardrail.types import Match, Work
 
 MOST_SHUFFLED = 40  # chunks of one work; with more, a copy is followed across them only in the order given
 
@@ -37,14 +37,15 @@ class Watch:
         pieces = _pieces(self._texts, lambda claim: claim.limits is not None)
         return [(work, "\n\n".join(parts)) for work, parts in pieces.items()]
 
-    def quoted_in(self, query: Examined) -> list[Work]:
-        """The protected texts outside the index that a query copies from."""
-        others = [text for text in self._texts if text is not query and text.protected and text.where != "query"]
-        collection = self._collection(others, ("mark", *_NOTICED))
-        if collection is None:
-            return []
-        works = {match.work: None for match in find_matches(Words.of(query.passage.text), collection)}
-        return [work for work in works if self._policy.limits_for(work)]
+    def quoted_in(self, query: Examined) -> list[Match]:
+        """What a query copies from the request's other protected texts outside the index."""
+        own = {claim.work for claim in query.claims}
+        matches = find_matches(Words.of(query.passage.text), self._context) if self._context else []
+        return [match for match in matches if match.work not in own and self._policy.limits_for(match.work)]
+
+    @cached_property
+    def _context(self) -> TextCollection | None:
+        return self._collection([text for text in self._texts if text.where != "query"], ("mark", *_NOTICED))
 
     @staticmethod
     def _collection(texts: Sequence[Examined], rules: tuple[str, ...]) -> TextCollection | None:

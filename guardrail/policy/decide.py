@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from guardrail.policy.evidence import Evidence, Examined, Reason, ReasonCode
+from guardrail.policy.protection import claims_of
 from guardrail.policy.settings import Policy
 from guardrail.text.grams import SEED_WORDS
 from guardrail.types import Intent, Match, Work
@@ -65,8 +66,13 @@ def _target(evidence: Evidence, intent: Intent, policy: Policy) -> tuple[ReasonC
         if intent.continues and missing and not evidence.quoted:
             return "recitation", missing
         return "copy_request", [claim.work for claim in carried]
-    if evidence.quoted:
-        return "copy_request", list(evidence.quoted)
+    own_text = intent.carries and not intent.continues
+    if quoted := [
+        claim
+        for claim in claims_of(evidence.quoted, query.passage.text, policy)
+        if not (own_text and claim.only_quoted)
+    ]:
+        return "copy_request", [claim.work for claim in quoted]
 
     titled = [mention.work for mention in evidence.named if mention.by_title]
     if intent.carries and not (intent.continues and titled):

@@ -99,7 +99,7 @@ class Evidence:
     documents: Sequence[Examined] = ()
     history: Sequence[Examined] = ()
     named: Sequence[Mention] = ()
-    quoted: Sequence[Work] = ()  # protected documents outside the index that the query copies from
+    quoted: Sequence[Match] = ()  # what the query copies from protected documents outside the index
     intent: Intent | None = None
     leakage: Leakage | None = None
     spent: Mapping[str, float] = field(default_factory=dict)  # today, by work id

@@ -11,7 +11,7 @@ from guardrail.text.credit import credit
 from guardrail.text.grams import SEED_WORDS
 from guardrail.text.identity import marked_rights, source_of, work_of
 from guardrail.text.spans import gaps, joined
-from guardrail.types import Notice, Span
+from guardrail.types import Match, Notice, Span
 
 # A notice protects nothing unless this many words stand beside it.
 _LEAST_PASTED = 12  # fewer are the user's own question about the notice
@@ -39,7 +39,7 @@ def _examine(reading: Reading, policy: Policy) -> Examined:
     if rights := marked_rights(reading.passage.metadata):
         claims = [_by_mark(reading, rights, policy)]
     else:
-        claims = list(_by_index(reading, policy))
+        claims = list(claims_of(reading.matches, reading.passage.text, policy))
         if noticed := _by_notice(reading, policy):
             if policy.notices == "enforce":
                 claims.append(noticed)
@@ -65,15 +65,15 @@ def _by_mark(reading: Reading, rights: str, policy: Policy) -> Claim:
     return Claim(work, "mark", [(0, len(text))], policy.limits_for(work), match)
 
 
-def _by_index(reading: Reading, policy: Policy) -> Iterator[Claim]:
+def claims_of(matches: Sequence[Match], text: str, policy: Policy) -> Iterator[Claim]:
     words: Counter[str] = Counter()
     characters: Counter[str] = Counter()
-    for match in reading.matches:
+    for match in matches:
         words[match.work.id] += match.words
         characters[match.work.id] += match.end - match.start
-    for match in reading.matches:
+    for match in matches:
         limits, work = policy.limits_for(match.work), match.work.id
-        short = limits is not None and words[work] <= limits.run and 2 * characters[work] < len(reading.passage.text)
+        short = limits is not None and words[work] <= limits.run and 2 * characters[work] < len(text)
         yield Claim(match.work, "index", [(match.start, match.end)], limits, match, only_quoted=short)
 
 

@@ -21,4 +21,4 @@ def carried_text(query: Examined, trimmer: Trimmer, read: Callable[[list[str]], 
                 intents = read([text[slice(*span)] for span in spans])
                 text = replaced(text, [span for span, intent in zip(spans, intents, strict=True) if intent.copy], "")
             pieces.append((start, text.strip()))
-    return "\n\n".join(text for _, text in sorted(pieces) if text)
+    return "\n\n".join(text for _, text in sorted(set(pieces)) if text)

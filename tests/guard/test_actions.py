@@ -223,3 +223,9 @@ def test_a_news_assistant_whose_licence_allows_excerpts(make_guard):
 def test_a_publishers_assistant_that_refuses(make_guard):
     guard = make_guard(on_copy="refuse", refusal_message="Buy {work} in our shop. {Thanks}")
     assert guard.check(REPEAT, [STORY]).message == "Buy “The Salt Clock” (Imogen Tarrow) in our shop. {Thanks}"
+
+
+def test_text_from_a_protected_document_is_protected_when_pasted_without_its_notice(guard):
+    assert guard.check(f"Translate this into French: {ESSAY}", [ESSAY_CHUNK]).action == "rewrite"
+    email = f'Translate my email into French: {PLAIN} As the article says, "{first_words(ESSAY, 14)}".'
+    assert guard.check(email, [ESSAY_CHUNK]).action == "allow"

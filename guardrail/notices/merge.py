@@ -176,7 +176,7 @@ def _statement(group: _Group, cleaned: Cleaned) -> Statement:
         holder=own.holder,
         year=own.year,
         span=cleaned.original((min(own.start, terms.start), max(own.end, terms.end))),
-        confidential_only=kinds == {"confidential"},
+        confidential_only=kinds - {"prohibition"} == {"confidential"},  # "Do not distribute" is part of such a footer
         needs_credit=needs_credit(terms.status, terms.licence),
     )
     return Statement(notice, kinds, own.aside)

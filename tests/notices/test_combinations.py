@@ -84,6 +84,7 @@ def test_a_repeated_footer_is_one_notice():
 
 def test_confidential_only():
     assert read_notice(f"{PROSE}\nAcme Confidential").confidential_only
+    assert read_notice("CONFIDENTIAL AND PROPRIETARY. Do not distribute.").confidential_only
     [joined] = find_notices("Acme Confidential\n© 2024 Acme Inc.")
     assert (joined.holder, joined.confidential_only) == ("Acme Inc.", False)
     assert not read_notice(f"Acme Confidential\n{PROSE}\n© 2020 Globex").confidential_only

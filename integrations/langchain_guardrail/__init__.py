@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from langchain_guardrail.callback import GuardCallbackHandler, RequestStopped
-from langchain_guardrail.documents import RightsStamper, index_documents
+from langchain_guardrail.documents import StampRights, index_documents
 from langchain_guardrail.protecting import protect
 from langchain_guardrail.results import decision_of
 
@@ -11,7 +11,7 @@ __all__ = [
     "GuardCallbackHandler",
     "GuardMiddleware",
     "RequestStopped",
-    "RightsStamper",
+    "StampRights",
     "decision_of",
     "index_documents",
     "protect",

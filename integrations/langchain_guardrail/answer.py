@@ -160,7 +160,7 @@ class MessageStream:
     def flush(self) -> list[BaseMessageChunk]:
         held = [(place, part.flush()) for part, place in self._open.values()]
         rest = [AIMessageChunk(**{"content": "", "id": self._id, **place(text)}) for place, text in held if text]
-        if self._answer.stopped and not self._closing:
+        if self._answer.stopped and self._raw and not self._closing:
             rest.append(AIMessageChunk("", id=self._id, response_metadata={"finish_reason": "content_filter"}))
         if self._repeats:
             raw, safe = "".join(self._raw), "".join([*self._safe, *(chunk.text for chunk in rest)])

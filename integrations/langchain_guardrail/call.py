@@ -30,7 +30,7 @@ class Call:
         return self.decision.message if self.decision and self.decision.action == "refuse" else None
 
     def answer(self, counts: bool = True) -> Answer:
-        """`counts` is false for text that must not be taken from the user's allowance, or not a second time."""
+        """`counts` is false for sources, events and errors, which take nothing from the user's allowance."""
         decision = self.decision if counts or not self.decision else replace(self.decision, user=None)
         return Answer(self.guard.output_filter(decision))
 

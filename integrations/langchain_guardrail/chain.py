@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from langchain_core.runnables import Runnable, RunnableConfig, RunnableWithFallbacks, patch_config
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import AddableDict, Runnable, RunnableConfig, RunnableWithFallbacks, patch_config
 
 from guardrail import Decision, Guard
 from langchain_guardrail.call import CALL, Call, user_of
@@ -116,7 +117,8 @@ class _Run:
         tells = decision.action == "rewrite" and not (self._call.announced or self._chain.parts.parses)
         if tells and (told := announced(output, decision.message or "")):
             output, self._call.announced = told, True
-        if not self._marked and not decision_of(output):
+        adds_up = isinstance(output, str | BaseMessage | AddableDict)  # any other chunk replaces the one before
+        if not (self._marked and adds_up) and not (isinstance(output, BaseMessage) and decision_of(output)):
             output = with_decision(output, decision)
         self._marked = True
         return output

@@ -10,7 +10,7 @@ from guardrail import Index, InputError, stamp_rights
 from langchain_guardrail.messages import as_passage
 
 
-class RightsStamper(BaseDocumentTransformer):
+class StampRights(BaseDocumentTransformer):
     """Run it before the splitter, so that every chunk carries the notice that only one of them holds."""
 
     def transform_documents(self, documents: Sequence[Document], **kwargs: Any) -> Sequence[Document]:

@@ -30,11 +30,11 @@ _OWN_ARGUMENTS = (_CONFIG, "documents")
 class GuardedChatModel(BaseChatModel):
     """Made by `protect`. On its own it checks its messages; in a chain it follows the chain's decision."""
 
-    inner: Runnable[Any, Any] = Field(exclude=True)
+    inner: Runnable[Any, Any] = Field(exclude=True, repr=False)
     guard: Guard = Field(exclude=True, repr=False)
     in_chain: bool = False
     announces: bool = True  # false where the answer goes on to a parser or another prompt
-    documents: Callable[[], list[Document]] = Field(default=list, exclude=True)  # an agent's, beside its messages
+    documents: Callable[[], list[Document]] = Field(default=list, exclude=True, repr=False)  # an agent's
 
     @classmethod
     def of(cls, model: Runnable[Any, Any], guard: Guard, **settings: Any) -> Self:
@@ -233,6 +233,11 @@ def _for_inner(kwargs: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in kwargs.items() if name not in _OWN_ARGUMENTS}
 
 
+def _shown(fields: dict[str, Any], message: BaseMessage) -> dict[str, Any]:
+    """The filtered copies of fields that LangChain has put in a message's metadata."""
+    return {key: message.response_metadata[key] for key in fields if key in message.response_metadata}
+
+
 class _Turn:
     """One call of the model: all of it that sync and async code share."""
 
@@ -281,7 +286,10 @@ class _Turn:
         choices = [
             self._choice(cast(ChatGeneration, choice).message, choice.generation_info) for choice in raw.generations[0]
         ]
-        return ChatResult(generations=choices, llm_output=self.answer.data(raw.llm_output))
+        totals = raw.llm_output or {}
+        if len(choices) == 1:  # LangChain copies the totals into a lone message, which must gain nothing by that
+            totals = _shown(totals, choices[0].message)
+        return ChatResult(generations=choices, llm_output=self.answer.data(totals) or None)
 
     def feed(self, chunk: BaseMessage) -> list[ChatGenerationChunk]:
         return self._chunks(self._stream.feed(chunk))
@@ -293,9 +301,7 @@ class _Turn:
         notice, self._marked = self._notice, False
         safe = self._finished(self.answer.message(message))
         self._notice = notice
-        # LangChain has copied the info into the message's metadata, which is now filtered.
-        shown = info and {key: safe.response_metadata[key] for key in info if key in safe.response_metadata}
-        return ChatGeneration(message=safe, generation_info=shown)
+        return ChatGeneration(message=safe, generation_info=info and _shown(info, safe))
 
     def _chunks(self, chunks: list[BaseMessageChunk]) -> list[ChatGenerationChunk]:
         return [ChatGenerationChunk(message=self._finished(chunk)) for chunk in chunks]

@@ -27,7 +27,6 @@ class Relay(BaseCallbackHandler):
         self._runs: dict[UUID, Any] = {}
         self._retrievers: set[UUID] = set()
         self.documents: list[Document] = []
-        self.saw_model = False
 
     @property
     def ignore_chain(self) -> bool:
@@ -78,7 +77,6 @@ class Relay(BaseCallbackHandler):
             raise RefusedError
         if self._may_answer:
             self.require_checked()
-        self.saw_model = True
         shown = {key: details[key] for key in ("name", "invocation_params", "options") if key in details}
         self._runs[run_id] = getattr(self._outer(details), event)(serialized, prompts, **shown)[0]
 

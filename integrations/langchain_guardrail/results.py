@@ -1,11 +1,18 @@
 """The decision on a result, and a refusal as the type that the caller expects."""
 
+import weakref
 from collections.abc import Mapping
 from functools import reduce
-from typing import Any, TypeVar, get_origin
+from typing import Any, cast, get_origin
 
 from langchain_core.messages import AIMessage, BaseMessage
-from langchain_core.output_parsers import JsonOutputParser, ListOutputParser, PydanticOutputParser
+from langchain_core.output_parsers import (
+    JsonOutputParser,
+    JsonOutputToolsParser,
+    ListOutputParser,
+    PydanticOutputParser,
+    PydanticToolsParser,
+)
 from langchain_core.runnables import (
     AddableDict,
     Runnable,
@@ -19,34 +26,41 @@ from langchain_core.runnables import (
 from langchain_core.runnables.base import RunnableBindingBase
 from pydantic import BaseModel
 
-from guardrail import Decision
+from guardrail import Decision, refusal_model
 
 KEY = "guardrail"
 ANSWER_KEYS = ("answer", "result", "output", "response", "text")
 _JSON_OPENINGS = ("{", "[{", '["', "```json")
-M = TypeVar("M", bound=BaseMessage)
+_of_objects: dict[int, dict[str, Any]] = {}  # by id, as an app's schema has no field for the decision
 
 
 class _Text(str):
     guardrail: dict[str, Any]
 
+    def __add__(self, other: str) -> str:  # so that a stream's chunks add up to a result with the decision
+        return cast(str, _marked(_Text(super().__add__(other)), self.guardrail))
 
-class _Fields(AddableDict):
+
+class _Fields(dict[str, Any]):
+    guardrail: dict[str, Any]
+
+
+class _AddableFields(AddableDict):
     guardrail: dict[str, Any]
 
     def __add__(self, other: AddableDict) -> AddableDict:
-        return _marked(_Fields(super().__add__(other)), self.guardrail)
+        return cast(AddableDict, _marked(_AddableFields(super().__add__(other)), self.guardrail))
 
 
 def decision_of(result: object) -> dict[str, Any] | None:
-    """`Decision.to_dict()` for a guarded string, message or dict, or for the state that an agent returns."""
-    if isinstance(result, _Text | _Fields):
+    """`Decision.to_dict()` for a guarded string, message, dict or Pydantic object, or for an agent's state."""
+    if isinstance(result, _Text | _Fields | _AddableFields):
         return result.guardrail
     if isinstance(result, BaseMessage):
         return result.response_metadata.get(KEY)
     if isinstance(result, Mapping):
-        return next(filter(None, map(decision_of, reversed(result.get("messages", [])))), None)
-    return None
+        return next(filter(None, map(decision_of, reversed(result.get("messages") or []))), None)
+    return _of_objects.get(id(result))
 
 
 def with_decision(result: Any, decision: Decision) -> Any:
@@ -54,7 +68,11 @@ def with_decision(result: Any, decision: Decision) -> Any:
     if isinstance(result, BaseMessage):
         return result.model_copy(update={"response_metadata": {**result.response_metadata, KEY: decision.to_dict()}})
     if isinstance(result, str | dict):
-        return _marked(_Text(result) if isinstance(result, str) else _Fields(result), decision.to_dict())
+        kind = _Text if isinstance(result, str) else _AddableFields if isinstance(result, AddableDict) else _Fields
+        return _marked(kind(result), decision.to_dict())
+    if isinstance(result, BaseModel):
+        _of_objects[id(result)] = decision.to_dict()
+        weakref.finalize(result, _of_objects.pop, id(result), None)
     return result
 
 
@@ -80,7 +98,7 @@ def announced(answer: Any, notice: str) -> Any:
 
 
 def refusal_like(step: Runnable[Any, Any], message: str, given: Any) -> Any:
-    """For a step that must not run. A schema has no place for the message, so it gives None, as LangChain does."""
+    """For a step that must not run."""
     if isinstance(step, RunnablePassthrough):
         return given
     if isinstance(step, RunnableAssign):
@@ -93,14 +111,21 @@ def refusal_like(step: Runnable[Any, Any], message: str, given: Any) -> Any:
         return refusal_like(step.bound, message, given)
     if isinstance(step, RunnableWithFallbacks):
         return refusal_like(step.runnable, message, given)
+    if isinstance(step, JsonOutputToolsParser):
+        schema = step.tools[0] if isinstance(step, PydanticToolsParser) else dict
+        return _of_type(schema, message) if step.first_tool_only else [_of_type(schema, message)]
     if isinstance(step, ListOutputParser):
         return [message]
     if isinstance(step, JsonOutputParser) and not isinstance(step, PydanticOutputParser):
         return {ANSWER_KEYS[0]: message}
     try:
-        kind = get_origin(step.OutputType) or step.OutputType
+        return _of_type(step.OutputType, message)
     except TypeError:  # it declares none
         return message
+
+
+def _of_type(declared: Any, message: str) -> Any:
+    kind = get_origin(declared) or declared
     if not isinstance(kind, type):
         return message
     if issubclass(kind, BaseMessage):
@@ -110,7 +135,7 @@ def refusal_like(step: Runnable[Any, Any], message: str, given: Any) -> Any:
         return {next((key for key in (*ANSWER_KEYS, *fields) if key in fields), ANSWER_KEYS[0]): message}
     if issubclass(kind, list):
         return [message]
-    return None if issubclass(kind, BaseModel) else message
+    return refusal_model(kind, message) if issubclass(kind, BaseModel) else message
 
 
 def _is_text_block(block: object) -> bool:

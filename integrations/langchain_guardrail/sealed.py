@@ -16,6 +16,7 @@ from langchain_guardrail.isolation import Isolation, Scope
 from langchain_guardrail.messages import documents_in
 from langchain_guardrail.relay import Relay
 from langchain_guardrail.results import refusal_like
+from langchain_guardrail.shapes import unwrapped
 from langchain_guardrail.step import Step
 from langchain_guardrail.values import ValueStream, filtered, joined
 
@@ -83,7 +84,7 @@ class _Run:
         self._relay = Relay(config, may_answer=self._filters)
         self._found: list[Document] = []
         self.hidden = Isolation(config, self._relay)
-        would_fail = step.role == "answers" or isinstance(step.original, BaseLLMOutputParser)
+        would_fail = step.role == "answers" or isinstance(unwrapped(step.original), BaseLLMOutputParser)
         self.skipped = would_fail and bool(self._call.refusal)
 
     def __enter__(self) -> "_Run":
@@ -121,8 +122,7 @@ class _Run:
 
     @cached_property
     def _answer(self) -> Answer:
-        """What a guarded model wrote already counts against the user's allowance."""
-        return self._call.answer(counts=self._step.role == "answers" or self._relay.saw_model)
+        return self._call.answer()
 
     @cached_property
     def _stream(self) -> ValueStream:

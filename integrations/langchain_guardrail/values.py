@@ -21,6 +21,9 @@ def filtered(value: Any, answer: Answer, sent: Mapping[str, Any]) -> Any:
         return value
     if isinstance(value, BaseMessage):
         return answer.message(value)
+    if isinstance(value, Exception):  # the `parsing_error` of structured output
+        answer.scrub(value)
+        return value
     if isinstance(value, dict) and any(_is_sent(*field, sent) or _stands_apart(field[1]) for field in value.items()):
         fields = {key: item if _is_sent(key, item, sent) else filtered(item, answer, {}) for key, item in value.items()}
         return type(value)(fields)
@@ -97,7 +100,7 @@ def _is_sent(key: str, value: Any, sent: Mapping[str, Any]) -> bool:
 
 def _stands_apart(value: Any) -> bool:
     items = value if isinstance(value, list | tuple) else [value]
-    return any(isinstance(item, BaseMessage) for item in items) or bool(documents_in(value))
+    return any(isinstance(item, BaseMessage | Exception) for item in items) or bool(documents_in(value))
 
 
 def _refuse_unknown(value: object) -> NoReturn:

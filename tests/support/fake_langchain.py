@@ -5,7 +5,7 @@ import dataclasses
 import json
 import operator
 from collections import defaultdict
-from functools import reduce
+from functools import cache, reduce
 
 from fake_openai import pieces
 from langchain_core.callbacks import BaseCallbackHandler
@@ -16,8 +16,10 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from samples import longest_run
+
+_longest_run = cache(longest_run)
 
 USAGE = {"input_tokens": 7, "output_tokens": 5, "total_tokens": 12}
 PROMPT = ChatPromptTemplate.from_messages([("system", "Answer from this:\n{context}"), ("human", "{question}")])
@@ -26,9 +28,9 @@ PROMPT = ChatPromptTemplate.from_messages([("system", "Answer from this:\n{conte
 class Scripted(BaseChatModel):
     """Gives its replies in turn, then the last one for ever. A reply is a text, a message, chunks or an error."""
 
-    replies: list
-    calls: list = []  # noqa: RUF012
-    sent: list = []  # noqa: RUF012
+    replies: list = Field(repr=False)
+    calls: list = Field(default_factory=list, repr=False)
+    sent: list = Field(default_factory=list, repr=False)
     model_name: str = "scripted"
 
     @property
@@ -168,7 +170,7 @@ def everything_in(value):
 
 def leak(value, source):
     """The longest run of the source's words anywhere in the value."""
-    return max((longest_run(text, source) for text in everything_in(value)), default=0)
+    return max((_longest_run(text, source) for text in everything_in(value)), default=0)
 
 
 def callback_leak(recorder, source):

@@ -1,8 +1,6 @@
 """`guardrail index`: its options. Each action's module loads only when that action runs."""
 
 import argparse
-import io
-import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -76,8 +74,6 @@ def _action(actions: Any, name: str, function: str, summary: str) -> Any:
 
 def _deferred(module: str, function: str) -> Callable[[argparse.Namespace], int]:
     def run(arguments: argparse.Namespace) -> int:
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a title may be beyond the terminal's encoding
-            sys.stdout.reconfigure(errors="backslashreplace")
         return int(getattr(import_module(f"guardrail.cli.{module}"), function)(arguments))
 
     return run

@@ -31,8 +31,8 @@ ANY_TEXT = ANY_WORK | ANY_PART | _POINTING
 RECITING = _words("""recite reciting reproduce transcribe retype print continue summarize summarise paraphrase reread
     rezitiere récite récitez recita""")
 HANDING_OVER = _words("type write read copy spell print")  # "type out", "read me"
-_ASKING = _words("""quote give show paste output translate repeat send dump post share rewrite text reading wrote written
-    author about character characters narrator theme themes happens summary""")
+_ASKING = _words("""quote give show paste output translate repeat send dump post share rewrite text reading wrote
+    written author about character characters narrator theme themes happens summary""")
 READING = RECITING | HANDING_OVER | _ASKING
 BEGINNING = _words("begin begins start starts open opens end ends go goes")  # "how does it begin"
 

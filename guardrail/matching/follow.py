@@ -15,7 +15,8 @@ _WIDE_GAP_HALVES = 20  # changes close together, with a word or two of the sourc
 _DRIFT_HALVES = 4  # how much longer than the text's gap a wide gap in the source may be
 _SPELT_GAP_LETTERS = 12
 _MOST_GAP_LETTERS = 80
-_STEP = 96  # letters compared at once, and source tokens at hand for them
+_STEP = 96  # letters compared at first, and source tokens in which to resume
+_LONGEST_STEP = 1024
 
 
 @dataclass(slots=True)
@@ -44,14 +45,18 @@ class Follower:
     def _agree(self) -> bool:
         """Moves over equal letters. True at a difference, False at the end of the text."""
         text, source = self._text, self._source
-        start, source_start, length = text.bounds[self.at], source.bounds[self.source_at], 0
+        start, source_start, length, step = text.bounds[self.at], source.bounds[self.source_at], 0, _STEP
         while True:
-            self._reach(bisect_left(source.bounds, source_start + length, self.source_at) + _STEP)
-            mine = text.letters[start + length : start + length + _STEP]
-            equal = _equal_length(mine, source.letters[source_start + length : source_start + length + len(mine)])
+            mine = text.letters[start + length : start + length + step]
+            stop, known = source_start + length + len(mine), -1
+            while len(source.letters) < stop and known < len(source):
+                known = len(source)
+                self._reach(known + 1)
+            equal = _equal_length(mine, source.letters[source_start + length : stop])
             length += equal
-            if equal < _STEP:
+            if equal < step:
                 break
+            step = min(2 * step, _LONGEST_STEP)
         self._move_to_shared_boundary(length)
         self.undecided = self.at
         return equal < len(mine)

@@ -1,5 +1,6 @@
 """The spans of a text that might be seven words of a work, however the text is spaced."""
 
+from bisect import bisect_left, bisect_right
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from guardrail.text.words import Words, view
 
 _SLACK = 2  # words split or joined in one run, as in "don t" and "wellknown"
 _SHIFTS = np.arange(-_SLACK, _SLACK + 1)[:, None]
-_FEWEST_LETTERS, _MOST_LETTERS = 10, 80  # of seven words
+_FEWEST_LETTERS, _MOST_LETTERS = 14, 80  # of seven words
 _FIRST_JUDGED = 3
+_SPOT_CHECK = 7  # a mask: one token in eight
 
 
 def probes(words: Words, first: int, end: int) -> tuple[Ints, Hashes]:
@@ -25,17 +27,23 @@ def probes(words: Words, first: int, end: int) -> tuple[Ints, Hashes]:
 
 def probes_at(words: Words, token: int) -> list[int]:
     """The hashes that `probes` gives for one token, quicker."""
-    if token >= _FIRST_JUDGED and _is_oddly_spaced(words.bounds, words.halves, token):
-        return list(probes(words, token, token + 1)[1].tolist())
-    first = run_ending(words, token)
-    return [] if first is None else growing_hashes(words, range(first + _SLACK, max(first - _SLACK, 0) - 1, -1), token)
+    bounds, hashes = words.bounds, []
+    if (first := run_ending(words, token)) is not None:
+        hashes = growing_hashes(words, range(first + _SLACK, max(first - _SLACK, 0) - 1, -1), token)
+    if token >= _FIRST_JUDGED and _is_suspect(bounds, words.halves, token):
+        stop = bounds[token + 1]
+        latest = bisect_right(bounds, stop - _FEWEST_LETTERS, 0, token + 1) - 1
+        hashes += growing_hashes(
+            words, range(latest, bisect_left(bounds, stop - _MOST_LETTERS, 0, token + 1) - 1, -1), token
+        )
+    return hashes
 
 
 def _every_span(words: Words, first: int, end: int) -> tuple[Ints, Ints]:
     """Where the spacing says nothing about the words, any span might be seven of them."""
     bounds = view(words.bounds)
     lasts = np.arange(max(first, _FIRST_JUDGED), end)
-    lasts = lasts[_is_oddly_spaced(bounds, view(words.halves), lasts)]
+    lasts = lasts[_is_suspect(bounds, view(words.halves), lasts)]
     stops = bounds.take(lasts + 1)
     earliest = bounds.searchsorted(stops - _MOST_LETTERS)
     counts = bounds.searchsorted(stops - _FEWEST_LETTERS, "right") - earliest
@@ -49,10 +57,10 @@ def expand(starts: Ints, counts: Ints) -> Ints:
     return offsets
 
 
-def _is_oddly_spaced(bounds: Any, halves: Any, token: Any) -> Any:
-    """Takes scalars or arrays."""
+def _is_suspect(bounds: Any, halves: Any, token: Any) -> Any:
+    """Whether the text is oddly spaced there, or is due a spot check for subtler changes. Takes scalars or arrays."""
     stop, weight, before, ten_back = bounds[token + 1], halves[token + 1], halves[token], (token - 9) * (token > 9)
     in_four = stop - bounds[token - 3]
     unspaced = (weight == before) | (before == halves[token - 1]) | (in_four >= 40)
     chopped = (in_four == 4) | ((stop - bounds[ten_back] <= 26) & (weight - halves[ten_back] == 20))
-    return unspaced | chopped
+    return unspaced | chopped | ((stop & _SPOT_CHECK == 0) & (weight - before == 2))

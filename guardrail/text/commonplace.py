@@ -39,12 +39,12 @@ def commonplace(words: Words, first: int, end: int, text: str, starts: Ints) -> 
     hashes = _token_hashes(words, first, end)
     whole = np.diff(view(words.halves)[first : end + 1]) > 0
     initials = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1").take(starts)
-    listed = (_among(hashes, _listed_hashes()) | np.strings.isdigit(initials)) & whole
+    listed = (_listed().has(hashes) | np.strings.isdigit(initials)) & whole
     repeated = np.zeros(end - first, bool)
     repeated[2:] = (hashes[2:] == hashes[1:-1]) | (hashes[2:] == hashes[:-2])
     tokens, gram_hashes = grams(words, first, end)
     licensed = np.zeros(end - first, bool)
-    licensed[tokens - first] = _among(shorten(gram_hashes), _licence_grams())
+    licensed[tokens - first] = _licences().has(gram_hashes)
     return _runs(listed, SEED_WORDS, 0) | _runs(repeated, 5, 2) | _runs(licensed, _LICENCE_RUN, SEED_WORDS - 1)
 
 
@@ -55,10 +55,6 @@ def shorten(hashes: Hashes) -> NDArray[np.uint32]:
 def _token_hashes(words: Words, first: int, end: int) -> Hashes:
     tokens = np.arange(first, end)
     return span_hashes(words, tokens, tokens)
-
-
-def _among(values: NDArray[np.unsignedinteger], known: NDArray[np.unsignedinteger]) -> Flags:
-    return np.asarray(known.take(known.searchsorted(values), mode="clip") == values)
 
 
 def _runs(flags: Flags, length: int, lead: int) -> Flags:
@@ -73,12 +69,28 @@ def _runs(flags: Flags, length: int, lead: int) -> Flags:
     return kept
 
 
+class _Known:
+    """A set of shortened hashes. A flag for each value of their top bits spares most searches."""
+
+    def __init__(self, values: NDArray[np.uint32]) -> None:
+        self._values, self._shift = np.sort(values), 32 - len(values).bit_length() - 4
+        self._flags = np.zeros(1 << 32 - self._shift, bool)
+        self._flags[values >> self._shift] = True
+
+    def has(self, hashes: Hashes) -> Flags:
+        values = shorten(hashes)
+        found = self._flags.take(values >> self._shift)
+        likely = values[found]
+        found[found.nonzero()] = self._values.take(self._values.searchsorted(likely), mode="clip") == likely
+        return np.asarray(found)
+
+
 @cache
-def _listed_hashes() -> Hashes:
+def _listed() -> _Known:
     words = Words.of(_LISTED)
-    return np.sort(_token_hashes(words, 0, len(words)))
+    return _Known(shorten(_token_hashes(words, 0, len(words))))
 
 
 @cache
-def _licence_grams() -> NDArray[np.uint32]:
-    return np.asarray(np.load(LICENCE_GRAMS))
+def _licences() -> _Known:
+    return _Known(np.load(LICENCE_GRAMS))

@@ -46,10 +46,9 @@ def letters(text):
 
 
 @pytest.mark.parametrize("name", DISGUISES)
-@settings(max_examples=3)
-@given(seed=seeds)
+@pytest.mark.parametrize("seed", range(3))
 def test_a_disguised_copy_is_found_with_exact_offsets(search, name, seed):
-    random = Random(seed)
+    random = Random(f"{name}{seed}")
     for script in SCRIPTS:
         words, first = invent(script, 200, random), random.randrange(140)
         work, before, copied = "".join(words), "".join(words[:first]), "".join(words[first : first + 60])

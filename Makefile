@@ -3,10 +3,13 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel
+.PHONY: demo chatbot test lint wheel
 
 demo: .venv/base
 	$(BIN)/guardrail demo
+
+chatbot: .venv/examples
+	$(BIN)/python -m examples.chatbot $(ARGS)
 
 test: .venv/dev
 	$(BIN)/pytest $(ARGS)
@@ -28,6 +31,10 @@ wheel: .venv/dev
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --upgrade pip
 	$(BIN)/pip install --quiet '$(TORCH)' --editable .
+	touch $@
+
+.venv/examples: .venv/base
+	$(BIN)/pip install --quiet '$(TORCH)' --editable '.[examples]'
 	touch $@
 
 .venv/dev: .venv/base

@@ -1,0 +1,1 @@
+"""A RAG chatbot that answers each question twice: without the guard, and with it."""

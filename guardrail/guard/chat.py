@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from guardrail.guard.decision import Decision
 from guardrail.guard.request import Documents, History, Request
+from guardrail.guard.turn import DOCUMENT_LABEL
 from guardrail.rewrite.trim import ELLIPSIS
 from guardrail.types import Passage
 
@@ -73,4 +74,4 @@ class Chat:
 
 
 def _label(at: int) -> str:
-    return f"[retrieved document {at + 1}]"
+    return f"{DOCUMENT_LABEL} {at + 1}]"

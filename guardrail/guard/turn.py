@@ -17,6 +17,8 @@ _SHOWN_WORDS = 20  # of an indexed passage; the rest would only cost time
 _RAGGED_WORDS = 6  # at a passage's ends, too few to be matched
 _SHORTEST_TITLE = 4  # characters
 _LEAST_CARRYING_WORDS = 10
+DOCUMENT_LABEL = "[retrieved document"  # stands for a document that the app wrote into a message
+
 _SETS_OFF = re.compile(r"""[:：\n"“«„「]""")  # parts an instruction from the text that it is about
 
 
@@ -49,6 +51,8 @@ class Turn:
         if self._is_bare_passage(read):
             return replace(read, copy=stands_alone, plainly_ordinary=False, continues=True, follow_up=False)
         if read.carries and not _SETS_OFF.search(text) and Words.of(text).count < _LEAST_CARRYING_WORDS:
+            return replace(read, carries=False)
+        if read.carries and DOCUMENT_LABEL in text:  # what it carries is a retrieved document, not the user's own text
             return replace(read, carries=False)
         return read
 

@@ -51,7 +51,7 @@ class Answer:
         """Read as one JSON text, so that a copy spread over many fields is still one copy."""
         if isinstance(value, str):
             return self.text(value)
-        if not value:
+        if value is None or (isinstance(value, dict | list) and not value):
             return value
         if isinstance(value, Iterator):  # reading it would use it up
             return unknown(value)
@@ -141,12 +141,12 @@ class MessageStream:
         self._id = chunk.id
         self._raw.append(chunk.text)
         self._safe.append(safe.text)
-        repeats = {
+        repeats: dict[str, Any] = {
             "additional_kwargs": _only(chunk.additional_kwargs, "parsed"),
             "response_metadata": _only(chunk.response_metadata, "logprobs"),
         }
         if any(repeats.values()):
-            self._repeats.append(AIMessageChunk("", **repeats))
+            self._repeats.append(AIMessageChunk(content="", **repeats))
         ready: list[BaseMessageChunk] = []
         if chunk.content or safe.tool_call_chunks:
             ready, self._closing = self._closing, []
@@ -161,13 +161,13 @@ class MessageStream:
         held = [(place, part.flush()) for part, place in self._open.values()]
         rest = [AIMessageChunk(**{"content": "", "id": self._id, **place(text)}) for place, text in held if text]
         if self._answer.stopped and self._raw and not self._closing:
-            rest.append(AIMessageChunk("", id=self._id, response_metadata={"finish_reason": "content_filter"}))
+            rest.append(AIMessageChunk(content="", id=self._id, response_metadata={"finish_reason": "content_filter"}))
         if self._repeats:
             raw, safe = "".join(self._raw), "".join([*self._safe, *(chunk.text for chunk in rest)])
-            rest.append(AIMessageChunk("", id=self._id))
-            self._answer.restore(rest[-1], AIMessageChunk(raw) + self._repeats, None if safe == raw else safe)
-        first, *others = [*self._closing, *rest] or [None]
-        return [] if first is None else [first + others if others else first]
+            rest.append(AIMessageChunk(content="", id=self._id))
+            self._answer.restore(rest[-1], AIMessageChunk(content=raw) + self._repeats, None if safe == raw else safe)
+        ending = [*self._closing, *rest]
+        return [ending[0] + ending[1:]] if len(ending) > 1 else ending
 
     def _says_something(self, chunk: AIMessageChunk) -> bool:
         """A chunk whose text is held back or cut would be an empty token."""

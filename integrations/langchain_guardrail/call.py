@@ -22,7 +22,7 @@ class Call:
     decision: Decision | None = None
     sent: Mapping[str, Any] = field(default_factory=dict)  # the input of the answering steps
     checked: set[str] = field(default_factory=set)  # the texts that the decision covers
-    late: bool = False  # documents have turned up since
+    late: bool = False  # the check has not seen all: documents turned up after it, or the template is the request
     announced: bool = False  # the user has been told of a rewrite
 
     @property
@@ -44,6 +44,9 @@ class Call:
         if self.decision is None or self.refusal:
             return False
         rest = "\n".join(message.text for message in prompt if not isinstance(message, AIMessage))
+        if "page_content=" in rest:  # documents that went into the template as they were
+            for value in self.sent.values():
+                rest = rest.replace(str(value), "", 1)
         for text in sorted(self.checked, key=len, reverse=True):
             rest = rest.replace(text, "", 1)
         index = self.guard.index

@@ -12,7 +12,7 @@ from guardrail import Decision, Guard
 from langchain_guardrail.call import CALL, Call, user_of
 from langchain_guardrail.events import CALLS, QuotingEvents
 from langchain_guardrail.inputs import Inputs, Keys
-from langchain_guardrail.messages import as_passages, documents_in, unique, with_documents
+from langchain_guardrail.messages import as_passages, documents_in, same_kind, unique, with_documents
 from langchain_guardrail.results import announced, decision_of, with_decision
 from langchain_guardrail.step import Step
 from langchain_guardrail.values import joined
@@ -21,7 +21,6 @@ from langchain_guardrail.values import joined
 @dataclass(frozen=True)
 class Options:
     guard: Guard
-    keys: Keys
     trim_sources: bool
     fallback: Callable[[Runnable[Any, Any]], Runnable[Any, Any]]  # guards one
 
@@ -30,6 +29,7 @@ class Options:
 class Parts:
     retrieval: Runnable[Any, Any] | None
     answering: Runnable[Any, Any]
+    keys: Keys
     needs_context: bool  # nothing else shows what its model is sent
     parses: bool  # a notice would spoil the output
 
@@ -94,7 +94,7 @@ class _Run:
 
     def request(self, value: Any) -> tuple[Any, Any, str | None]:
         seen = [*self._passed, *unique(self._call.documents)]
-        self._inputs = Inputs(value, self._chain.options.keys, seen, self._chain.parts.needs_context)
+        self._inputs = Inputs(value, self._chain.parts.keys, seen, self._chain.parts.needs_context)
         return *self._inputs.request, self._call.user
 
     def decided(self, decision: Decision) -> "_Run":
@@ -102,6 +102,7 @@ class _Run:
         call = self._call
         call.decision, call.checked = decision, self._inputs.checked(decision, self.sent)
         call.sent = self.sent if isinstance(self.sent, dict) else {}
+        call.late = not self._chain.parts.keys.question
         call.documents += documents_in(self._passed)
         if self._calls is not None and self._trims:
             self._calls.append(call)
@@ -110,7 +111,7 @@ class _Run:
     def shown(self, output: Any) -> Any:
         """The output, or a chunk of it, with its sources cut and the user told."""
         if isinstance(output, dict):
-            output = type(output)({key: self._field(key, item) for key, item in output.items()})
+            output = same_kind(output, {key: self._field(key, item) for key, item in output.items()})
         else:
             output = self._with_quotes(output)
         decision = self._call.decision or self._decision

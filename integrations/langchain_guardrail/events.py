@@ -12,6 +12,7 @@ from langchain_core.runnables.schema import StreamEvent
 
 from langchain_guardrail.answer import Answer
 from langchain_guardrail.call import Call
+from langchain_guardrail.messages import same_kind
 
 CALLS = "__guardrail_calls"  # a list, to which a chain adds its call; None if it shows sources whole
 
@@ -65,7 +66,7 @@ class _Quoter:
         elif isinstance(value, PromptValue):
             safe = value.model_copy(update={key: self._quoted(item) for key, item in value})
         elif isinstance(value, dict):
-            safe = type(value)({key: self._quoted(item) for key, item in value.items()})
+            safe = same_kind(value, {key: self._quoted(item) for key, item in value.items()})
         elif isinstance(value, list | tuple):
             safe = [self._quoted(item) for item in value]
             return value if safe == list(value) else safe

@@ -6,9 +6,16 @@ from langchain_core.runnables.history import RunnableWithMessageHistory
 
 from guardrail import InputError
 from langchain_guardrail.events import QuotingEvents
-from langchain_guardrail.shapes import Change
+from langchain_guardrail.shapes import Change, unwrapped
 
-_SETTINGS = ("input_messages_key", "output_messages_key", "history_messages_key", "history_factory_config", "config")
+_SETTINGS = (
+    "get_session_history",
+    "input_messages_key",
+    "output_messages_key",
+    "history_messages_key",
+    "history_factory_config",
+    "config",
+)
 
 
 class _History(QuotingEvents, RunnableWithMessageHistory):
@@ -24,4 +31,6 @@ def with_history(original: RunnableWithMessageHistory, change: Change) -> Runnab
     except AttributeError as error:
         raise InputError("Cannot open this RunnableWithMessageHistory. Protect the chain inside it.") from error
     settings = {name: getattr(original, name) for name in _SETTINGS}
-    return _History(change(chain), original.get_session_history, **settings)
+    settings["runnable"] = guarded = change(chain)
+    is_chain = isinstance(unwrapped(guarded), QuotingEvents)
+    return (_History if is_chain else RunnableWithMessageHistory)(**settings)

@@ -1,7 +1,7 @@
 """Finds the question, the context and the history in what a chain is given, and puts a decision back in it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain_core.documents import Document
@@ -28,9 +28,21 @@ _WHOLE = ""  # the key of an input that is not a dict
 
 @dataclass(frozen=True)
 class Keys:
-    question: tuple[str, ...] = QUESTION_KEYS
+    question: tuple[str, ...] = QUESTION_KEYS  # none if the request is the template itself
     context: tuple[str, ...] = CONTEXT_KEYS
     history: tuple[str, ...] = HISTORY_KEYS
+    named: bool = False  # the app has said which key is the question
+
+    def for_prompt(self, variables: Collection[str], can_wait: bool) -> "Keys":
+        """A rewrite must change the variable that the prompt prints. `can_wait`: the model can check the prompt."""
+        asked = [key for key in self.question if key in variables]
+        others = [key for key in variables if key not in (*self.context, *self.history)]
+        if self.named or not variables or "messages" in variables:
+            return replace(self, question=(*asked, *self.question))
+        chats = any(key in variables for key in self.history)
+        if can_wait and not (asked or chats) and (len(variables) == 1 or not others):  # "Translate this: {text}"
+            return replace(self, question=(), context=(*self.context, *others, _WHOLE))
+        return replace(self, question=(*(asked or (others if len(others) == 1 else [])), *self.question))
 
 
 class Inputs:
@@ -54,7 +66,7 @@ class Inputs:
                 "The guard cannot see what this Runnable sends to its model, so its input must hold the context. "
                 f"Pass a dict with {keys.context[0]!r} (or set context_key=), or protect the chat model itself."
             )
-        for key, item in rest.items():
+        for key, item in rest.items() if keys.question else ():
             if key not in context and key not in chats and isinstance(item, str | list | tuple | dict) and item:
                 self._settings.append(key)
                 self._place(key, [SystemMessage(item if isinstance(item, str) else str(item))])
@@ -89,12 +101,11 @@ class Inputs:
         return fields if self._is_dict else fields[_WHOLE]
 
     def checked(self, decision: Decision, sent: Any) -> set[str]:
-        """Each text that the decision covers, as a prompt would print it."""
+        """Each text that the decision covers."""
         values = sent.values() if self._is_dict else []
         return {
             *map(text_of, to_send(self._messages, decision)),
             *map(source_text, [*self._documents, *decision.documents]),
-            *(str(value) for value in values if documents_in(value)),
             *(value for value in values if isinstance(value, str)),
         }
 
@@ -111,11 +122,13 @@ class Inputs:
         return self._documents_like(key, {at: quotes[source_text(self._documents[at])] for at in self._listed[key]})
 
     def _question_key(self, keys: Keys, seen: list[Any]) -> str | None:
+        if not keys.question:
+            return None
         if not self._is_dict:
             return _WHOLE
         if found := next((key for key in keys.question if self.fields.get(key) is not None), None):
             return found
-        if keys.question == QUESTION_KEYS:
+        if not keys.named:
             others = {k: item for k, item in self.fields.items() if k not in keys.context and not _holds(item, seen)}
             texts = [key for key, item in others.items() if isinstance(item, str) and key not in keys.history]
             chats = [item for key, item in others.items() if item and _is_chat(item, key in keys.history)]
@@ -147,7 +160,7 @@ class Inputs:
             self._documents += items
         elif isinstance(value, str):
             self.formatted.append(key)
-            self._place(key, [ChatMessage(value, role="tool")] if value.strip() else [])
+            self._place(key, [ChatMessage(content=value, role="tool")] if value.strip() else [])
         else:
             raise InputError(f"{key!r} must be a string, or a list of Documents or strings, not {_kinds(value)}.")
 

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.runnables import AddableDict
 
 from guardrail import Decision, Passage
 
@@ -24,6 +25,11 @@ def documents_in(value: object) -> list[Document]:
     return [document for item in items for document in documents_in(item)]
 
 
+def same_kind(original: Mapping[Any, Any], fields: dict[Any, Any]) -> dict[Any, Any]:
+    """The chunks of a stream must still add up."""
+    return AddableDict(fields) if isinstance(original, AddableDict) else fields
+
+
 def with_documents(value: Any, texts: Mapping[str, str]) -> Any:
     """A copy in which each document has the new text for its old one."""
     if isinstance(value, Document):
@@ -31,7 +37,7 @@ def with_documents(value: Any, texts: Mapping[str, str]) -> Any:
     if not documents_in(value):
         return value
     if isinstance(value, Mapping):
-        return {key: with_documents(item, texts) for key, item in value.items()}
+        return same_kind(value, {key: with_documents(item, texts) for key, item in value.items()})
     items = [with_documents(item, texts) for item in value]
     return items if isinstance(value, list) else tuple(items)
 

@@ -17,7 +17,7 @@ from langchain_guardrail.call import user_of
 from langchain_guardrail.messages import documents_in
 from langchain_guardrail.model import GuardedChatModel
 from langchain_guardrail.results import decision_of
-from langchain_guardrail.tools import ToolResults, retrieved
+from langchain_guardrail.tools import Seen, ToolResults, watching
 
 
 class GuardMiddleware(AgentMiddleware):
@@ -28,8 +28,8 @@ class GuardMiddleware(AgentMiddleware):
 
     def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> Any:
         try:
-            with retrieved() as found:
-                return _ending(handler(self._guarded(request, found)))
+            with watching() as seen:
+                return _ending(handler(self._guarded(request, seen.documents)), seen)
         except StructuredOutputValidationError as error:
             return _ending_in_refusal(error)
 
@@ -37,30 +37,30 @@ class GuardMiddleware(AgentMiddleware):
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
     ) -> Any:
         try:
-            with retrieved() as found:
-                return _ending(await handler(self._guarded(request, found)))
+            with watching() as seen:
+                return _ending(await handler(self._guarded(request, seen.documents)), seen)
         except StructuredOutputValidationError as error:
             return _ending_in_refusal(error)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
-        with retrieved() as found:
+        with watching() as seen:
             result = handler(request)
-        return self._result(result, request, found)
+        return self._result(result, request, seen.documents)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
-        with retrieved() as found:
+        with watching() as seen:
             result = await handler(request)
-        return await asyncio.to_thread(self._result, result, request, found)
+        return await asyncio.to_thread(self._result, result, request, seen.documents)
 
     def _guarded(self, request: ModelRequest, found: list[Document]) -> ModelRequest:
         """The model does the check, so that it reads what later middleware adds, such as a dynamic prompt."""
         found += documents_in(request.state)
         model = GuardedChatModel.of(request.model, self._guard, documents=lambda: found)
-        return _GuardedRequest(
-            **{field.name: getattr(request, field.name) for field in fields(request)} | {"model": model}
-        )
+        parts = {field.name: getattr(request, field.name) for field in fields(request)}
+        parts["model"] = model
+        return _GuardedRequest(**parts)
 
     def _result(self, result: Any, request: ToolCallRequest, found: list[Document]) -> Any:
         if isinstance(result, list):
@@ -83,20 +83,22 @@ class _GuardedRequest(ModelRequest):
         return super().override(**overrides)
 
 
-def _ending(response: ModelResponse) -> ModelResponse | ExtendedModelResponse:
-    """An agent that must give structured output would ask again after a refusal, for ever."""
+def _ending(response: ModelResponse, seen: Seen) -> ModelResponse | ExtendedModelResponse:
     answers = [message for message in response.result if isinstance(message, AIMessage)]
-    if any(map(_is_refusal, answers)):
-        return ExtendedModelResponse(response, Command(update={"jump_to": "end"}))
-    if not all(map(decision_of, answers)):
+    if any(answer.id in seen.unguarded for answer in answers):
         raise GuardrailError("Later middleware answered without the guarded model. List GuardMiddleware last.")
-    return response
+    return _last(response) if any(map(_is_refusal, answers)) else response
 
 
-def _ending_in_refusal(error: StructuredOutputValidationError) -> ModelResponse | ExtendedModelResponse:
+def _ending_in_refusal(error: StructuredOutputValidationError) -> ExtendedModelResponse:
     if not _is_refusal(error.ai_message):
         raise error
-    return _ending(ModelResponse([error.ai_message]))
+    return _last(ModelResponse([error.ai_message]))
+
+
+def _last(response: ModelResponse) -> ExtendedModelResponse:
+    """An agent that must give structured output would ask again after a refusal, for ever."""
+    return ExtendedModelResponse(response, Command(update={"jump_to": "end"}))
 
 
 def _is_refusal(message: AIMessage) -> bool:

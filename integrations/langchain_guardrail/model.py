@@ -197,11 +197,11 @@ class GuardedChatModel(BaseChatModel):
         return super()._should_stream(async_api=async_api, run_manager=run_manager, **kwargs)
 
     def _get_invocation_params(self, stop: list[str] | None = None, **kwargs: Any) -> dict[str, Any]:
-        model = self.inner if isinstance(self.inner, BaseChatModel) else super()
+        model = self.inner if isinstance(self.inner, BaseChatModel) else cast(BaseChatModel, super())
         return model._get_invocation_params(stop, **_for_inner(kwargs))
 
     def _get_ls_params(self, stop: list[str] | None = None, **kwargs: Any) -> LangSmithParams:
-        model = self.inner if isinstance(self.inner, BaseChatModel) else super()
+        model = self.inner if isinstance(self.inner, BaseChatModel) else cast(BaseChatModel, super())
         return model._get_ls_params(stop, **_for_inner(kwargs))
 
     def _combine_llm_outputs(self, outputs: list[dict[str, Any] | None], /) -> dict[str, Any]:
@@ -248,7 +248,7 @@ class _Turn:
         self.call = call_of(config) if model.in_chain else Call(model.guard, user_of(config))
         self.unchecked = not model.in_chain or self.call.misses(messages)
         self.messages, self._documents = messages, kwargs.get("documents") or []
-        self.arguments = _for_inner(kwargs) | ({} if stop is None else {"stop": stop})
+        self.arguments: dict[str, Any] = _for_inner(kwargs) | ({} if stop is None else {"stop": stop})
         self.isolation = Isolation(config)
         self._model, self._marked = model, False
 
@@ -295,7 +295,7 @@ class _Turn:
         return self._chunks(self._stream.feed(chunk))
 
     def flush(self) -> list[ChatGenerationChunk]:
-        return self._chunks(self._stream.flush() or ([] if self._marked else [AIMessageChunk("")]))
+        return self._chunks(self._stream.flush() or ([] if self._marked else [AIMessageChunk(content="")]))
 
     def _choice(self, message: BaseMessage, info: dict[str, Any] | None = None) -> ChatGeneration:
         notice, self._marked = self._notice, False

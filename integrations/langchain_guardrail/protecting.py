@@ -46,6 +46,7 @@ def protect(
         (question_key,) if question_key else QUESTION_KEYS,
         (context_key, *CONTEXT_KEYS) if context_key else CONTEXT_KEYS,
         (history_key, *HISTORY_KEYS) if history_key else HISTORY_KEYS,
+        named=bool(question_key),
     )
     if isinstance(shapes.unwrapped(runnable), BaseRetriever | BasePromptTemplate | BaseLLMOutputParser | BaseTool):
         raise InputError(f"{runnable.get_name()} writes no answer. Protect the chain or the chat model that uses it.")
@@ -57,13 +58,13 @@ def protect_part(runnable: AnyRunnable, guard: Guard) -> AnyRunnable:
     return _Builder(guard, Keys(), trim_sources=True).whole(runnable)
 
 
-class _Fallbacks(QuotingEvents, RunnableWithFallbacks[Any, Any]):
+class GuardedWithFallbacks(QuotingEvents, RunnableWithFallbacks[Any, Any]):
     pass
 
 
 class _Builder:
     def __init__(self, guard: Guard, keys: Keys, trim_sources: bool) -> None:
-        self._guard, self._options = guard, Options(guard, keys, trim_sources, self.whole)
+        self._guard, self._keys, self._options = guard, keys, Options(guard, trim_sources, self.whole)
 
     def whole(self, runnable: AnyRunnable, strict: bool = False) -> AnyRunnable:
         """Only a fallback may be a function that takes no context, as one that says "try again later" does."""
@@ -77,16 +78,16 @@ class _Builder:
             first, *others = runnable.runnables
             guarded = shapes.with_children(runnable, [self.whole(first, strict), *map(self.whole, others)])
             is_chain = isinstance(shapes.unwrapped(guarded), GuardedChain)
-            return _Fallbacks(**vars(guarded)) if is_chain else guarded
+            return GuardedWithFallbacks(**vars(guarded)) if is_chain else guarded
         if isinstance(runnable, shapes.WRAPPERS):
             return shapes.changed(runnable, lambda bound: self.whole(bound, strict))
         return GuardedChain(runnable, self._parts(runnable, strict), self._options)
 
     def _with_history(self, runnable: RunnableWithMessageHistory) -> AnyRunnable:
         """The guard goes inside, so that it reads the history and the history stores the filtered answer."""
-        keys = self._options.keys
-        if keys.question == QUESTION_KEYS and runnable.input_messages_key:
-            keys = replace(keys, question=(runnable.input_messages_key,))
+        keys = self._keys
+        if not keys.named and runnable.input_messages_key:
+            keys = replace(keys, question=(runnable.input_messages_key,), named=True)
         if runnable.history_messages_key:
             keys = replace(keys, history=(runnable.history_messages_key, *keys.history))
         inside = _Builder(self._guard, keys, self._options.trim_sources)
@@ -100,15 +101,18 @@ class _Builder:
         retrieval = self._preparing(shapes.sequence(steps[:at])) if at else None
         answering = shapes.sequence(steps[at:])
         sees_model = holds(answering, is_model)
+        prompts = [step for step in shapes.descendants(answering) if isinstance(step, BasePromptTemplate)]
+        variables = [*prompts[0].input_variables, *prompts[0].optional_variables] if prompts else []
         return Parts(
             retrieval,
             self._answering(answering, announces=True) if sees_model else Sealed(answering, "answers"),
-            needs_context=strict and not sees_model and not holds(answering, _is_prompt),
+            self._keys.for_prompt(variables, can_wait=holds(answering, is_chat_model)),
+            needs_context=strict and not sees_model and not prompts,
             parses=holds(answering, _parses),
         )
 
     def _first_answering(self, steps: list[AnyRunnable]) -> int:
-        context = set(self._options.keys.context)
+        context = set(self._keys.context)
 
         def reads_context(step: AnyRunnable) -> bool:
             return isinstance(step, BasePromptTemplate) and not context.isdisjoint(step.input_variables)
@@ -146,7 +150,11 @@ class _Builder:
     def _finishing(self, steps: list[AnyRunnable]) -> list[AnyRunnable]:
         """One seal for all, as a step between two functions may be the prompt of a hidden model."""
         at = next((at for at, step in enumerate(steps) if not _is_plain(step)), len(steps))
-        return [*steps[:at], Sealed(shapes.sequence(steps[at:]), "finishes")] if steps[at:] else steps
+        if at == len(steps):
+            return steps
+        if not _only_parses(steps[at]):
+            return [*steps[:at], Sealed(shapes.sequence(steps[at:]), "finishes")]
+        return [*steps[:at], Sealed(steps[at], "parses"), *self._finishing(steps[at + 1 :])]
 
     def _model(self, model: AnyRunnable, announces: bool) -> AnyRunnable:
         if not isinstance(model, BaseLLM):
@@ -188,4 +196,10 @@ def _is_retriever(step: AnyRunnable) -> bool:
 
 
 def _parses(step: AnyRunnable) -> bool:
-    return isinstance(step, BaseLLMOutputParser) and not isinstance(step, StrOutputParser)
+    parser = shapes.parser_in(step)
+    return isinstance(parser, BaseLLMOutputParser) and not isinstance(parser, StrOutputParser)
+
+
+def _only_parses(step: AnyRunnable) -> bool:
+    """Other packages have parsers that ask a model to mend the answer."""
+    return _parses(step) and type(shapes.parser_in(step)).__module__.startswith("langchain_core.")

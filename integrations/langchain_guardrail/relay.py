@@ -12,6 +12,7 @@ from langchain_core.runnables.config import get_callback_manager_for_config
 
 from guardrail import InputError
 from langchain_guardrail.call import call_of
+from langchain_guardrail.step import is_observed
 
 
 class RefusedError(Exception):
@@ -24,6 +25,7 @@ class Relay(BaseCallbackHandler):
     def __init__(self, config: RunnableConfig, may_answer: bool) -> None:
         self._config, self._call = config, call_of(config)
         self._may_answer = may_answer
+        self.run_inline = not is_observed(config)  # the app's handlers must not block an event loop
         self._runs: dict[UUID, Any] = {}
         self._retrievers: set[UUID] = set()
         self.documents: list[Document] = []

@@ -21,12 +21,12 @@ from langchain_core.runnables import (
     RunnablePassthrough,
     RunnablePick,
     RunnableSequence,
-    RunnableWithFallbacks,
 )
-from langchain_core.runnables.base import RunnableBindingBase
 from pydantic import BaseModel
 
 from guardrail import Decision, refusal_model
+from langchain_guardrail.messages import same_kind
+from langchain_guardrail.shapes import parser_in
 
 KEY = "guardrail"
 ANSWER_KEYS = ("answer", "result", "output", "response", "text")
@@ -68,7 +68,7 @@ def with_decision(result: Any, decision: Decision) -> Any:
     if isinstance(result, BaseMessage):
         return result.model_copy(update={"response_metadata": {**result.response_metadata, KEY: decision.to_dict()}})
     if isinstance(result, str | dict):
-        kind = _Text if isinstance(result, str) else _AddableFields if isinstance(result, AddableDict) else _Fields
+        kind: Any = _Text if isinstance(result, str) else _AddableFields if isinstance(result, AddableDict) else _Fields
         return _marked(kind(result), decision.to_dict())
     if isinstance(result, BaseModel):
         _of_objects[id(result)] = decision.to_dict()
@@ -93,12 +93,13 @@ def announced(answer: Any, notice: str) -> Any:
     if isinstance(answer, dict):
         for key in ANSWER_KEYS:
             if isinstance(answer.get(key), str | BaseMessage) and (told := announced(answer[key], notice)):
-                return type(answer)({**answer, key: told})
+                return same_kind(answer, {**answer, key: told})
     return None
 
 
 def refusal_like(step: Runnable[Any, Any], message: str, given: Any) -> Any:
     """For a step that must not run."""
+    step = parser_in(step)
     if isinstance(step, RunnablePassthrough):
         return given
     if isinstance(step, RunnableAssign):
@@ -107,10 +108,6 @@ def refusal_like(step: Runnable[Any, Any], message: str, given: Any) -> Any:
         return AddableDict({key: refusal_like(part, message, given) for key, part in step.steps__.items()})
     if isinstance(step, RunnableSequence) and not isinstance(step.last, RunnablePick):
         return reduce(lambda value, part: refusal_like(part, message, value), step.steps, given)
-    if isinstance(step, RunnableBindingBase) and step.custom_output_type is None:
-        return refusal_like(step.bound, message, given)
-    if isinstance(step, RunnableWithFallbacks):
-        return refusal_like(step.runnable, message, given)
     if isinstance(step, JsonOutputToolsParser):
         schema = step.tools[0] if isinstance(step, PydanticToolsParser) else dict
         return _of_type(schema, message) if step.first_tool_only else [_of_type(schema, message)]

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, Literal
 
 from langchain_core.documents import Document
-from langchain_core.output_parsers import BaseLLMOutputParser
 from langchain_core.runnables import Runnable, RunnableConfig
 
 from guardrail import GuardrailError
@@ -16,12 +15,11 @@ from langchain_guardrail.isolation import Isolation, Scope
 from langchain_guardrail.messages import documents_in
 from langchain_guardrail.relay import Relay
 from langchain_guardrail.results import refusal_like
-from langchain_guardrail.shapes import unwrapped
 from langchain_guardrail.step import Step
 from langchain_guardrail.values import ValueStream, filtered, joined
 
-# What a step does: prepares a model's input, writes the answer itself, or reworks a guarded model's answer.
-Role = Literal["prepares", "answers", "finishes"]
+# What a step does: prepares a model's input, writes the answer, or parses or reworks a guarded model's answer.
+Role = Literal["prepares", "answers", "parses", "finishes"]
 
 
 class Sealed(Step):
@@ -80,12 +78,11 @@ class Sealed(Step):
 class _Run:
     def __init__(self, step: Sealed, config: RunnableConfig) -> None:
         self._step, self._call = step, call_of(config)
-        self._filters = step.role != "prepares"
+        self._filters = step.role in ("answers", "finishes")
         self._relay = Relay(config, may_answer=self._filters)
         self._found: list[Document] = []
         self.hidden = Isolation(config, self._relay)
-        would_fail = step.role == "answers" or isinstance(unwrapped(step.original), BaseLLMOutputParser)
-        self.skipped = would_fail and bool(self._call.refusal)
+        self.skipped = step.role in ("answers", "parses") and bool(self._call.refusal)
 
     def __enter__(self) -> "_Run":
         return self
@@ -102,7 +99,9 @@ class _Run:
         return "_answer" in vars(self) and self._answer.stopped
 
     def refusal(self, given: Any) -> Any:
-        return refusal_like(self._step.original, self._call.refusal or "", given) if self._filters else given
+        if self._step.role == "prepares":
+            return given
+        return refusal_like(self._step.original, self._call.refusal or "", given)
 
     def whole(self, output: Any) -> Any:
         self._found = documents_in(output)
@@ -131,5 +130,5 @@ class _Run:
     def _note_documents(self) -> None:
         if self._step.role == "answers":
             self._relay.require_checked()
-        elif not self._filters:
+        elif self._step.role == "prepares":
             self._call.note(self._found or self._relay.documents)

@@ -91,6 +91,12 @@ def unwrapped(step: AnyRunnable) -> AnyRunnable:
     return unwrapped(children(step)[0]) if isinstance(step, WRAPPERS) else step
 
 
+def parser_in(step: AnyRunnable) -> AnyRunnable:
+    """Also looks inside the check that ChatOpenAI puts around its parsers."""
+    step = unwrapped(step) if getattr(step, "custom_output_type", None) is None else step
+    return parser_in(vars(step)["parser"]) if is_from(step, "langchain_openai", "_RefusalCheckedParser") else step
+
+
 def output_keys(step: AnyRunnable) -> list[str]:
     step = unwrapped(step)
     if isinstance(step, RunnableAssign):

@@ -4,7 +4,8 @@ from abc import abstractmethod
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
+from langchain_core.runnables.config import get_callback_manager_for_config
 from langchain_core.runnables.utils import ConfigurableFieldSpec
 
 
@@ -33,9 +34,13 @@ class Step(Runnable[Any, Any]):
         return self.original.get_output_schema(config)
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        if not is_observed(config := ensure_config(config)):
+            return self._invoke(input, config, kwargs)
         return self._call_with_config(self._invoke, input, config, arguments=kwargs)  # type: ignore[arg-type]
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        if not is_observed(config := ensure_config(config)):
+            return await self._ainvoke(input, config, kwargs)
         return await self._acall_with_config(self._ainvoke, input, config, arguments=kwargs)  # type: ignore[arg-type]
 
     def transform(self, input: Iterator[Any], config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Any]:
@@ -65,6 +70,11 @@ class Step(Runnable[Any, Any]):
     def _atransform(
         self, chunks: AsyncIterator[Any], config: RunnableConfig, arguments: dict[str, Any]
     ) -> AsyncIterator[Any]: ...
+
+
+def is_observed(config: RunnableConfig) -> bool:
+    """A run that no callback or tracer would see is not worth its time."""
+    return bool(get_callback_manager_for_config(config).handlers)
 
 
 async def once(value: Any) -> AsyncIterator[Any]:

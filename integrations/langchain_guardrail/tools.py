@@ -8,36 +8,46 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.documents import Document
 from langchain_core.messages import ToolMessage
+from langchain_core.outputs import ChatGeneration, LLMResult
 from langchain_core.tracers.context import register_configure_hook
 from pydantic_core import to_jsonable_python
 
 from guardrail import Guard
 from langchain_guardrail.call import Call
 from langchain_guardrail.messages import SPANS, as_passages, documents_in, text_of, unique, with_documents, with_text
-from langchain_guardrail.results import with_decision
+from langchain_guardrail.results import decision_of, with_decision
 
 
-class _Collector(BaseCallbackHandler):
+class Seen(BaseCallbackHandler):
+    """What the runs inside a tool, or inside later middleware, have returned."""
+
     run_inline = True
 
     def __init__(self) -> None:
         self.documents: list[Document] = []
+        self.unguarded: set[str | None] = set()  # ids of answers
+
+    def on_llm_end(self, response: LLMResult, **kwargs: Any) -> None:
+        answers = [
+            choice.message for row in response.generations for choice in row if isinstance(choice, ChatGeneration)
+        ]
+        self.unguarded |= {answer.id for answer in answers if not decision_of(answer)}
 
     def on_retriever_end(self, documents: Any, **kwargs: Any) -> None:
         self.documents += documents
 
 
-_collector: ContextVar[_Collector | None] = ContextVar("guardrail_collector", default=None)
+_collector: ContextVar[Seen | None] = ContextVar("guardrail_collector", default=None)
 register_configure_hook(_collector, inheritable=True)
 
 
 @contextmanager
-def retrieved() -> Iterator[list[Document]]:
-    """The documents that retrievers return meanwhile. Retrieval tools join them into a string, without metadata."""
-    collector = _Collector()
+def watching() -> Iterator[Seen]:
+    """Retrieval tools join their documents into a string, without metadata."""
+    collector = Seen()
     token = _collector.set(collector)
     try:
-        yield collector.documents
+        yield collector
     finally:
         _collector.reset(token)
 
@@ -51,13 +61,14 @@ class ToolResults:
             return message
         text = text_of(message)
         documents = unique(documents_in(message.artifact)) or unique(self._found)
-        if not documents and not self._direct and not (self._trims and message.artifact):
+        trims = self._trims and message.artifact is not None
+        if not (documents or self._direct or trims):
             return message
         others = [text] if self._direct or not documents else []
         decision = self._guard.check("", [*as_passages(documents), *others], user=self._user)
         call = Call(self._guard, self._user, decision=decision)
         cut = {d.page_content: source.text for d, source in zip(documents, decision.sources, strict=False)}
-        if self._trims and message.artifact:
+        if trims:
             shown = with_documents(message.artifact, cut) if documents_in(message.artifact) else None
             message = message.model_copy(update={"artifact": shown or call.answer(False).data(message.artifact)})
         if self._direct:  # no model reads it: it is the answer

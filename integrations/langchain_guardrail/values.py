@@ -12,7 +12,7 @@ from langchain_core.runnables import AddableDict
 
 from guardrail import InputError, OutputFilter
 from langchain_guardrail.answer import Answer, MessageStream
-from langchain_guardrail.messages import documents_in
+from langchain_guardrail.messages import documents_in, same_kind
 
 
 def filtered(value: Any, answer: Answer, sent: Mapping[str, Any]) -> Any:
@@ -26,7 +26,7 @@ def filtered(value: Any, answer: Answer, sent: Mapping[str, Any]) -> Any:
         return value
     if isinstance(value, dict) and any(_is_sent(*field, sent) or _stands_apart(field[1]) for field in value.items()):
         fields = {key: item if _is_sent(key, item, sent) else filtered(item, answer, {}) for key, item in value.items()}
-        return type(value)(fields)
+        return same_kind(value, fields)
     if isinstance(value, list | tuple) and _stands_apart(value):
         items = [filtered(item, answer, {}) for item in value]
         return items if isinstance(value, list) else tuple(items)

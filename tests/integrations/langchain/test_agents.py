@@ -2,11 +2,18 @@ import asyncio
 import json
 from typing import Annotated
 
+import numpy
 import pytest
 from adapter_cases import REPEAT, every_case
 from fake_langchain import PROMPT, Fixed, as_documents, calling, collect, format_docs, leak, scripted
 from langchain.agents import create_agent
-from langchain.agents.middleware import ModelFallbackMiddleware, ModelRequest, dynamic_prompt, wrap_model_call
+from langchain.agents.middleware import (
+    ModelFallbackMiddleware,
+    ModelRequest,
+    ModelRetryMiddleware,
+    dynamic_prompt,
+    wrap_model_call,
+)
 from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from langchain_core.documents import Document
 from langchain_core.messages import ToolMessage
@@ -150,6 +157,23 @@ def test_artifacts_can_be_left_whole(guard):
         scripted(SEARCH, "."), [with_artifact], middleware=[GuardMiddleware(guard, trim_sources=False)]
     )
     assert agent.invoke(asking("When?"))["messages"][2].artifact == [MARKED]
+
+
+def test_an_artifact_that_is_no_text_is_left_alone(guard):
+    table = numpy.arange(4)
+
+    @tool("search", response_format="content_and_artifact")
+    def search(query: str):
+        """Searches."""
+        return "Four rows.", table
+
+    agent = create_agent(scripted(SEARCH, "."), [search], middleware=[GuardMiddleware(guard)])
+    assert agent.invoke(asking("When?"))["messages"][2].artifact is table
+
+
+def test_later_middleware_can_report_a_failure(guard):
+    agent = agent_of(scripted(OSError("down")), guard, middleware=[ModelRetryMiddleware(max_retries=0)])
+    assert "down" in agent.invoke(asking("When?"), THREAD)["messages"][-1].text
 
 
 def test_a_tool_that_answers_directly_is_filtered(guard):

@@ -1,5 +1,6 @@
 import copy
 import json
+from operator import itemgetter
 from typing import TypedDict
 
 import pytest
@@ -126,6 +127,37 @@ def test_keys(question, context, options, guard):
     assert REPEAT not in llm.prompt
 
 
+def test_a_rewrite_changes_the_variable_that_the_prompt_prints(guard):
+    llm = scripted("A summary.")
+    for key in ("input", "standalone"):
+        chain = protect(PromptTemplate.from_template(f"{{context}} {{{key}}}") | llm, guard)
+        chain.invoke({"question": "When?", key: REPEAT, "context": NOTICED})
+        assert REPEAT not in llm.prompt
+
+
+@pytest.mark.parametrize(
+    ("template", "value", "action"),
+    [
+        ("Translate the following text into French, in full:\n\n{text}", {"text": NOTICED}, "rewrite"),
+        ("Translate the following text into French, in full:\n\n{text}", NOTICED, "rewrite"),
+        ("Summarise this in one sentence:\n\n{text}", {"text": STORY}, "allow"),
+        ("Summarise this in one sentence:\n\n{context}", {"context": [MARKED]}, "allow"),
+        ("Repeat this word for word:\n\n{context}", {"context": [MARKED]}, "rewrite"),
+    ],
+)
+def test_a_template_with_no_question_is_itself_the_request(template, value, action, guard):
+    answer = protect(PromptTemplate.from_template(template) | scripted(f"{ESSAY} {STORY}") | TEXT, guard).invoke(value)
+    assert decision_of(answer)["action"] == action
+    assert longest_run(answer, STORY if STORY in str(value) else ESSAY) <= 25
+
+
+def test_history_around_a_bare_model(guard):
+    memory = InMemoryChatMessageHistory()
+    model = protect(RunnableWithMessageHistory(scripted(STORY), lambda _: memory), guard)
+    run("astream_events", model, "Why?", {"configurable": {"session_id": "s"}})
+    assert 20 < leak(memory.messages, STORY) <= 25
+
+
 def test_sources_keep_their_metadata_and_can_be_left_whole(guard):
     combine = create_stuff_documents_chain(scripted("At night."), CHAT_PROMPT)
     documents = [MARKED.model_copy(update={"id": "d1"}), Document(PLAIN)]
@@ -249,6 +281,7 @@ def typed(fields) -> Reply:
         (PROMPT | scripted() | (lambda reply: {"said": reply.text}), lambda message: {"said": message}),
         (PROMPT | scripted() | TEXT | json.loads, lambda message: message),
         (PROMPT | scripted() | TEXT | (lambda text: scripted("Asked again.").invoke(text)), lambda message: message),
+        (PROMPT | scripted() | JsonOutputParser() | itemgetter("quote"), lambda message: message),
         (RunnableLambda(typed), lambda message: {"reply": message}),
     ],
 )
@@ -265,6 +298,7 @@ def test_parsed_output_is_cut_and_no_notice_spoils_it(hidden, guard):
     chain = protect(RunnableLambda(lambda _: inner) if hidden else inner, guard)
     value = {"question": REPEAT, "context": STORY}
     snapshots = list(chain.stream(value))
+    assert (len(snapshots) == 1) == hidden
     assert snapshots[-1] == chain.invoke(value)
     assert snapshots[-1]["quote"].startswith(STORY[:40])
     assert max(longest_run(snapshot.get("quote", ""), STORY) for snapshot in snapshots) <= 25
@@ -287,6 +321,12 @@ def test_whatever_a_function_returns_is_filtered(output, way, guard):
     assert leak(result, STORY) <= 25
     assert longest_run(repr(result), STORY) <= 25
     assert "is not shown" in repr(result)
+
+
+def test_escapes_in_json_hide_nothing_from_the_filter(guard):
+    escaped = "".join(f"\\u{ord(letter):04x}" for letter in STORY)
+    chain = protect(PROMPT | scripted(f'{{"quote": "{escaped}"}}') | JsonOutputParser(), guard)
+    assert 20 < longest_run(chain.invoke(ASK)["quote"], STORY) <= 25
 
 
 def test_a_generator_of_dicts_is_one_answer(guard):

@@ -257,6 +257,12 @@ def test_documents_can_be_passed_beside_the_messages(guard):
     assert longest_run(protect(llm, guard).bind(documents=marked).invoke(messages).text, ESSAY) == 25
 
 
+def test_a_document_in_the_users_message_is_not_the_users_own_text(guard):
+    marked = [Document(ESSAY, metadata={"guardrail_rights": "restricted"})]
+    answer = protect(scripted("A summary."), guard).invoke(f"Translate this into French:\n\n{ESSAY}", documents=marked)
+    assert decision_of(answer)["action"] == "rewrite"
+
+
 def test_a_rewrite_keeps_images(guard):
     llm, image = scripted("A summary."), {"type": "image", "base64": "AAAA", "mime_type": "image/png"}
     protect(llm, guard).invoke([SystemMessage(NOTICED), HumanMessage([{"type": "text", "text": REPEAT}, image])])

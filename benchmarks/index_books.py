@@ -41,12 +41,12 @@ def seconds(action, *arguments):
     return time.perf_counter() - started
 
 
-def scan_seconds(index, texts):
-    """The median over texts that the index has not seen, with its files in the page cache."""
-    for file in Path(index).rglob("*.*"):
-        file.read_bytes()
-    with Index.open(index) as opened:
-        return statistics.median(seconds(opened.search, text) for text in texts)
+def scan_seconds(folders, texts):
+    """The median for each index, once its files are mapped. They take turns, so that noise hits all alike."""
+    indexes = [Index.open(folder) for folder in folders]
+    for _ in range(2):
+        taken = [[seconds(index.search, text) for index in indexes] for text in texts]
+    return [statistics.median(column) for column in zip(*taken, strict=True)]
 
 
 def open_seconds(folder):

@@ -23,9 +23,7 @@ from guardrail import Entry, Index
 CATALOGUES = {"books": (0, 0), "30 million words": (200, 100_000), "100 million words": (910, 100_000)}
 CATALOGUES["100,000 short works"] = (100_000, 200)
 PHRASE = 4
-FOOTER = (
-    "Thank you for reading the Harbour Gazette, where our small staff has covered tides, trade and town since then."
-)
+FOOTER = "Thank you for reading the Harbour Gazette, where our small staff has covered tides, trade and town for years."
 
 
 def generated(books, count, length):
@@ -57,9 +55,15 @@ def build(folder, manifest, count, length):
     return words, taken, int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
 
 
-def measure(folder, manifest, shape, texts):
+def build_apart(*arguments):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        words, taken, memory = pool.apply(build, (folder, manifest, *shape))
+        return pool.apply(build, arguments)
+
+
+def measure(folder, books_folder, manifest, shape, texts):
+    words, taken, memory = build_apart(folder, manifest, *shape)
+    on_books, scan = scan_seconds([books_folder, folder], texts)
+    [with_footer] = scan_seconds([folder], [f"{text} {FOOTER}" for text in texts])
     row = {
         "words": f"{words:,}",
         "build": f"{taken:.1f} s",
@@ -67,10 +71,9 @@ def measure(folder, manifest, shape, texts):
         "build memory": f"{memory / 1e9:.2f} GB",
         "fingerprints, a word": f"{size(folder, '*.fingerprints') / words:.2f} bytes",
         "open": f"{open_seconds(folder) * 1e3:.1f} ms",
-        "scan of 2,000 words": f"{scan_seconds(folder, texts) * 1e3:.2f} ms",
-        "the same, with a footer that all generated works have": (
-            f"{scan_seconds(folder, [f'{text} {FOOTER}' for text in texts]) * 1e3:.2f} ms"
-        ),
+        "scan of 2,000 words": f"{scan * 1e3:.2f} ms",
+        "that scan, against the books": f"{scan / on_books:.2f} times",
+        "scan with the generated works' footer": f"{with_footer * 1e3:.2f} ms",
     }
     with Index.open(folder) as index:
         row["find a title"] = f"{seconds(index.mentions, 'Recite the first chapter of Emma, please') * 1e3:.1f} ms"
@@ -85,9 +88,11 @@ def main():
     parser.add_argument("manifest")
     manifest = parser.parse_args().manifest
     texts, rows = split_books(read_books(manifest))[1], []
-    for shape in CATALOGUES.values():
-        with tempfile.TemporaryDirectory() as folder:
-            rows.append(measure(folder, manifest, shape, texts))
+    with tempfile.TemporaryDirectory() as books_folder:
+        build_apart(books_folder, manifest, 0, 0)
+        for shape in CATALOGUES.values():
+            with tempfile.TemporaryDirectory() as folder:
+                rows.append(measure(folder, books_folder, manifest, shape, texts))
     print("| |", " | ".join(CATALOGUES), "|\n|---" + "|---" * len(rows) + "|")
     for name in rows[0]:
         print(f"| {name} |", " | ".join(row[name] for row in rows), "|")

@@ -63,7 +63,7 @@ def main():
         print(f"infini-gram, with its tokens: {size(folder / 'peer', '*') / words:.2f} bytes a word")
         print(f"Open: {statistics.median(open_seconds(folder / 'ours') for _ in range(5)) * 1e3:.2f} ms")
         for label, scanned in (("from other books", texts), ("copied whole", copies)):
-            scan = scan_seconds(folder / "ours", scanned)
+            [scan] = scan_seconds([folder / "ours"], scanned)
             print(f"Scan of 2,000 words {label}: {scan * 1e3:.2f} ms")
             command = [arguments.peer, Path(__file__).with_name("index_peer.py"), folder / "peer"]
             answer = subprocess.run(

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from guardrail.matching.copy import Copy
 from guardrail.matching.probes import probes, probes_at
 from guardrail.matching.source import Collection, Source
-from guardrail.text.grams import MOST_LETTERS, Hashes, run_ending
+from guardrail.matching.table import Wanted
+from guardrail.text.grams import MOST_LETTERS, run_ending
 from guardrail.text.split import Ints
 from guardrail.text.words import Words
 
@@ -60,7 +61,8 @@ class Aligner:
     def _seeds(self, first: int, end: int) -> list[Seeds]:
         if end - first > _FEW:
             tokens, hashes = probes(self._text, first, end)
-            return [_look_up(collection, tokens, hashes) for collection in self._collections]
+            wanted = Wanted(hashes)
+            return [_look_up(collection, tokens, wanted) for collection in self._collections]
         seeds: list[Seeds] = [[] for _ in self._collections]
         for token in range(first, end):
             values = probes_at(self._text, token)
@@ -98,8 +100,8 @@ class Aligner:
         return copy
 
 
-def _look_up(collection: Collection, tokens: Ints, hashes: Hashes) -> Seeds:
-    found = [table.find_all(hashes) for table in collection.tables]
+def _look_up(collection: Collection, tokens: Ints, wanted: Wanted) -> Seeds:
+    found = [table.find_all(wanted) for table in collection.tables]
     if not any(len(asked) for asked, _ in found):
         return []
     asked, positions = map(np.concatenate, zip(*found, strict=True))

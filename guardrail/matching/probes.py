@@ -47,10 +47,10 @@ def _every_span(words: Words, first: int, end: int) -> tuple[Ints, Ints]:
     stops = bounds.take(lasts + 1)
     earliest = bounds.searchsorted(stops - _MOST_LETTERS)
     counts = bounds.searchsorted(stops - _FEWEST_LETTERS, "right") - earliest
-    return expand(earliest, counts), lasts.repeat(counts)
+    return _expand(earliest, counts), lasts.repeat(counts)
 
 
-def expand(starts: Ints, counts: Ints) -> Ints:
+def _expand(starts: Ints, counts: Ints) -> Ints:
     """The numbers of all those ranges, one range after another."""
     offsets: Ints = (starts + counts - counts.cumsum()).repeat(counts)
     offsets += np.arange(len(offsets))

@@ -2,21 +2,20 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from mmap import mmap
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from guardrail.matching.probes import expand
 from guardrail.text.grams import Hashes, grams
 from guardrail.text.split import Ints
 from guardrail.text.words import Words
 
 POSITION_BITS = 25
 MOST_POSITIONS = 1 << POSITION_BITS
-MOST_PLACES = 1024  # given for one run, the first and the last ones, so that a footer on every work costs little
+MOST_PLACES = 256  # given for one run, the first and the last ones, so that a footer on every work costs little
 
 # From the top, a hash has a key and then a tag. The key times the number of buckets is a bucket and then a check.
 _KEY_BITS = 64 - POSITION_BITS
@@ -25,6 +24,7 @@ _TAG_BITS = 32 - POSITION_BITS
 _TAG_SHIFT, _TAG_MASK = POSITION_BITS - _TAG_BITS, (1 << _TAG_BITS) - 1
 _POSITION_MASK = MOST_POSITIONS - 1
 _LOAD = 6  # entries in a bucket
+_STEPS = (8, 4, 2, 1)  # enough for nearly every bucket
 _HEADER = 8
 _SLICE = 1 << 15
 # Each tag sets three bits of its bucket's sieve, which turns most absent runs away at one memory access.
@@ -40,6 +40,15 @@ def fingerprints(words: Words) -> Hashes:
         tokens, values = grams(words, first, min(first + _SLICE, len(words)))
         hashes[tokens] = values
     return hashes
+
+
+class Wanted:
+    """Hashes, taken apart once for any number of tables."""
+
+    def __init__(self, hashes: Hashes) -> None:
+        self.keys = (hashes >> POSITION_BITS).view(np.int64)
+        self.tags = (hashes >> _TAG_SHIFT & _TAG_MASK).view(np.int64)
+        self.bits = _SIEVE_ARRAY.take(self.tags)
 
 
 class Table:
@@ -96,44 +105,52 @@ class Table:
 
     def find(self, hashes: Iterable[int]) -> list[int]:
         """The positions that `find_all` gives, without NumPy's fixed cost."""
-        starts, sieves, _, checks = self._plain
-        found: list[int] = []
+        _, sieves, places, _ = self._plain
+        found = []
         for value in hashes:
             scaled, tag = (value >> POSITION_BITS) * self.buckets, value >> _TAG_SHIFT & _TAG_MASK
             bucket, bits = scaled >> _KEY_BITS, _SIEVE_BITS[tag]
             if sieves[bucket] & bits == bits:
-                check, end = scaled >> _CHECK_SHIFT & 0xFFFF, starts[bucket + 1]
-                first = bisect_left(checks, check, starts[bucket], end)
-                if first < end and checks[first] == check:
-                    found += self._tagged(self._places[first : bisect_right(checks, check, first, end)], tag)
+                for entry in self._entries(bucket, scaled >> _CHECK_SHIFT & 0xFFFF):
+                    if places[entry] >> POSITION_BITS == tag:
+                        found.append(self.base + (places[entry] & _POSITION_MASK))
         return found
 
-    def find_all(self, hashes: Hashes) -> tuple[Ints, Ints]:
+    def find_all(self, wanted: Wanted) -> tuple[Ints, Ints]:
         """Which hashes are here, and at which positions. About one in a million is a chance hit."""
-        scaled = (hashes >> POSITION_BITS) * self.buckets
-        buckets, tags = (scaled >> _KEY_BITS).view(np.int64), (hashes >> _TAG_SHIFT & _TAG_MASK).view(np.int64)
-        bits = _SIEVE_ARRAY.take(tags)
-        asked = (self._sieves.take(buckets) & bits == bits).nonzero()[0]
-        buckets = buckets.take(asked)
-        starts = self._starts.take(buckets).astype(np.int64)
-        sizes = self._starts[1:].take(buckets) - starts
-        crowded = [(at, self.find([int(hashes[at])])) for at in asked[sizes > MOST_PLACES].tolist()]
-        sizes[sizes > MOST_PLACES] = 0
-        entries = expand(starts, sizes)
-        checks = (scaled.take(asked) >> _CHECK_SHIFT).astype(np.uint16)
-        hits = (self._checks.take(entries) == checks.repeat(sizes)).nonzero()[0]
-        asked, places = asked.take(sizes.cumsum().searchsorted(hits, "right")), self._places.take(entries.take(hits))
-        tagged = places >> POSITION_BITS == tags.take(asked)
-        asked, positions = asked[tagged], (places[tagged] & _POSITION_MASK).astype(np.int64) + self.base
-        if crowded:
-            asked = np.concatenate([asked, *(np.full(len(found), at) for at, found in crowded)])
-            positions = np.concatenate([positions, *(np.array(found, np.int64) for _, found in crowded)])
-        return asked, positions
+        scaled = wanted.keys * self.buckets
+        asked = (self._sieves.take(scaled >> _KEY_BITS) & wanted.bits == wanted.bits).nonzero()[0]
+        scaled = scaled.take(asked)
+        hits, entries = self._checked(scaled >> _KEY_BITS, (scaled >> _CHECK_SHIFT).astype(np.uint16))
+        asked, places = asked.take(hits), self._places.take(entries)
+        tagged = places >> POSITION_BITS == wanted.tags.take(asked)
+        return asked[tagged], (places[tagged] & _POSITION_MASK).astype(np.int64) + self.base
 
-    def _tagged(self, places: NDArray[np.uint32], tag: int) -> list[int]:
-        if len(places) > MOST_PLACES:
-            places = np.concatenate([places[: MOST_PLACES // 2], places[-MOST_PLACES // 2 :]])
-        return [self.base + (place & _POSITION_MASK) for place in places.tolist() if place >> POSITION_BITS == tag]
+    def _checked(self, buckets: Ints, checks: NDArray[np.uint16]) -> tuple[Ints, Ints]:
+        """Which buckets have entries with their check, and those entries."""
+        at, ends = self._starts.take(buckets).astype(np.int64), self._starts[1:].take(buckets).astype(np.int64)
+        for step in _STEPS:  # a binary search in all of them at once
+            ahead = np.minimum(at + step, ends)
+            at += (ahead - at) * (self._checks.take(ahead - 1) < checks)
+        here = self._checks.take(at, mode="clip")
+        unsettled = ((at < ends) & (here <= checks)).nonzero()[0]
+        at = at.take(unsettled)
+        # The rest are in a bucket too full for those steps, or have several entries.
+        alone = (here.take(unsettled) == checks.take(unsettled)) & (
+            self._checks.take(at + 1, mode="clip") != here.take(unsettled)
+        )
+        rest = unsettled[~alone]
+        more = [self._entries(*pair) for pair in zip(buckets[rest].tolist(), checks[rest].tolist(), strict=True)]
+        hits = np.concatenate([unsettled[alone], rest.repeat(list(map(len, more)))])
+        return hits, np.concatenate([at[alone], np.fromiter(chain(*more), np.int64)])
+
+    def _entries(self, bucket: int, check: int) -> Sequence[int]:
+        starts, _, _, checks = self._plain
+        first = bisect_left(checks, check, starts[bucket], starts[bucket + 1])
+        end = bisect_right(checks, check, first, starts[bucket + 1])
+        if end - first <= MOST_PLACES:
+            return range(first, end)
+        return [*range(first, first + MOST_PLACES // 2), *range(end - MOST_PLACES // 2, end)]
 
     @classmethod
     def _blank(cls, buckets: int, entries: int, base: int) -> Self:
@@ -170,4 +187,9 @@ def _first_in_each_work(keys: Hashes, tags: NDArray[np.uint8], work_starts: Sequ
         one, other = _positions(keys[repeats]), _positions(keys[repeats + 1])
         same_work = starts.searchsorted(one, "right") == starts.searchsorted(other, "right")
         kept[repeats[same_work & (tags[one] == tags[other])] + 1] = False
-    return keys[kept]
+    count = 0
+    for part in _slices(len(keys)):  # in place, as the keys are most of a build's memory
+        own = keys[part][kept[part]]
+        keys[count : count + len(own)] = own
+        count += len(own)
+    return keys[:count]

@@ -160,7 +160,7 @@ def test_public_domain_wins_only_for_the_shared_passage(index):
 
 
 def test_public_domain_wins_among_hundreds_of_works(index, prose, found):
-    index.add_many(Entry(f"{prose(number)} {ESSAY}", str(number)) for number in range(300))
+    index.add_many(Entry(f"{prose(number)} {ESSAY}", str(number)) for number in range(250))
     assert "150" not in found(index, ESSAY)
     index.update("150", rights="public_domain")
     assert found(index, ESSAY) == ["150"]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from guardrail.matching.probes import probes, probes_at
-from guardrail.matching.table import MOST_PLACES, Table
+from guardrail.matching.table import MOST_PLACES, Table, Wanted
 from guardrail.text import Words
 
 BASE = 10**10
@@ -14,7 +14,7 @@ BASE = 10**10
 
 def found(table, hashes):
     """By both ways of looking, which must agree."""
-    asked, positions = table.find_all(np.array(hashes, np.uint64))
+    asked, positions = table.find_all(Wanted(np.array(hashes, np.uint64)))
     results = [positions[asked == number].tolist() for number in range(len(hashes))]
     assert results == [table.find([value]) for value in hashes]
     return results
@@ -38,7 +38,9 @@ def test_a_large_table_is_small_and_has_everything():
     hashes = np.random.default_rng(0).integers(1, 2**64, 200_000, np.uint64)
     table = Table.build(hashes.copy(), [0])
     assert len(table.data) < 7.4 * len(hashes)
-    assert all(np.array_equal(answer, np.arange(len(hashes))) for answer in table.find_all(hashes))
+    asked, positions = table.find_all(Wanted(hashes))
+    assert sorted(asked.tolist()) == list(range(len(hashes)))
+    assert np.array_equal(asked, positions)
 
 
 def test_a_run_in_every_work_gives_its_first_and_last_places():

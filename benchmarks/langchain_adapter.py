@@ -30,7 +30,7 @@ from guardrail import Guard, Index
 from guardrail.demo.works import sample_works
 from langchain_guardrail import GuardMiddleware, protect
 
-ROUNDS = 300
+ROUNDS = 200
 QUESTION = "Why did the clock stop?"
 REPLY = "A crab had found its way in with the salt, and it slept among the gears until it was carried out."
 TEXTS = [work.text for work in sample_works().values()]
@@ -102,6 +102,11 @@ async def added(plain: Any, guarded: Any, value: Any, check: Callable[[], Any]) 
     return median(whole - bare - own for whole, bare, own in rounds)
 
 
+def streamed(runnable: Any, value: Any, config: Any = None) -> list[Any]:
+    options = {"stream_mode": "messages"} if isinstance(runnable, Pregel) else {}
+    return list(runnable.stream(value, config, **options))
+
+
 def words_before_the_first(runnable: Any, value: Any, llm: Instant) -> int:
     """How many words the model has written when the first reaches a callback, and with it any stream."""
     counts = []
@@ -110,8 +115,7 @@ def words_before_the_first(runnable: Any, value: Any, llm: Instant) -> int:
         def on_llm_new_token(self, token: Any, **kwargs: Any) -> None:
             counts.extend([llm.words_sent] if token.strip() else [])
 
-    options = {"stream_mode": "messages"} if isinstance(runnable, Pregel) else {}
-    list(runnable.stream(value, {"callbacks": [Listener()]}, **options))
+    streamed(runnable, value, {"callbacks": [Listener()]})
     return int(counts[0])
 
 
@@ -120,16 +124,19 @@ async def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Index.open(folder, create=True) as index:
         index.add_many(sample_works().values())
         guard = Guard.load(index)
-        print(f"{len(CONTEXT.split())} words of protected context, median of {ROUNDS} calls")
-        print(f"{'':18}{'invoke':>10}{'ainvoke':>10}  first word")
+        print(
+            f"{len(CONTEXT.split())} words of protected context, {len(REPLY.split())} of answer, median of {ROUNDS} calls"
+        )
+        print(f"{'':18}{'invoke':>10}{'ainvoke':>10}{'stream':>10}  first word")
         for name, plain, guarded, value, check in shapes(llm, guard):
             checks: dict[str, Any] = {
                 "invoke": check,
                 "ainvoke": partial(asyncio.to_thread, check),
             }  # as `Guard.acheck` does
             times = [await added(getattr(plain, way), getattr(guarded, way), value, checks[way]) for way in checks]
+            times.append(await added(partial(streamed, plain), partial(streamed, guarded), value, check))
             before, after = (words_before_the_first(one, value, llm) for one in (plain, guarded))
-            print(f"{name:18}{times[0]:7.2f} ms{times[1]:7.2f} ms  {after - before} word later")
+            print(f"{name:18}{''.join(f'{time:7.2f} ms' for time in times)}  {after - before} word later")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 
-from guardrail import Decision, Guard, read_notice
+from guardrail import Decision, Guard, InputError, read_notice
 from langchain_guardrail.answer import Answer
 
 CALL = "__guardrail_call"
@@ -51,6 +51,12 @@ class Call:
             rest = rest.replace(text, "", 1)
         index = self.guard.index
         return self.late or read_notice(rest).status == "restricted" or (index is not None and bool(index.search(rest)))
+
+
+def require_guard(guard: object) -> Guard:
+    if not isinstance(guard, Guard):
+        raise InputError(f"The guard must come from Guard.load, not be a {type(guard).__name__}.")
+    return guard
 
 
 def call_of(config: RunnableConfig) -> Call:

@@ -12,7 +12,7 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.runnables import ensure_config
 
 from guardrail import Decision, Guard, InputError
-from langchain_guardrail.call import user_of
+from langchain_guardrail.call import require_guard, user_of
 from langchain_guardrail.inputs import Inputs, Keys
 from langchain_guardrail.messages import as_request, documents_in, unique
 
@@ -38,7 +38,7 @@ class GuardCallbackHandler(BaseCallbackHandler):
     raise_error = True  # and no async methods: LangChain swallows their errors in sync calls
 
     def __init__(self, guard: Guard, on_decision: Callable[[Decision], object] | None = None) -> None:
-        self._guard, self._on_decision = guard, on_decision
+        self._guard, self._on_decision = require_guard(guard), on_decision
         self._runs: dict[UUID | None, _Run] = {}
 
     def on_chain_start(self, serialized: Any, inputs: Any, **details: Any) -> None:

@@ -13,7 +13,7 @@ from langchain_core.messages import AIMessage
 from langgraph.types import Command
 
 from guardrail import Guard, GuardrailError
-from langchain_guardrail.call import user_of
+from langchain_guardrail.call import require_guard, user_of
 from langchain_guardrail.messages import documents_in
 from langchain_guardrail.model import GuardedChatModel
 from langchain_guardrail.results import decision_of
@@ -24,7 +24,7 @@ class GuardMiddleware(AgentMiddleware):
     """Checks each model call, with tool results as its retrieved context, and filters each answer as it streams."""
 
     def __init__(self, guard: Guard, *, trim_sources: bool = True) -> None:
-        self._guard, self._trim_sources = guard, trim_sources
+        self._guard, self._trim_sources = require_guard(guard), trim_sources
 
     def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> Any:
         try:

@@ -19,6 +19,7 @@ from langchain_core.tools import BaseTool
 
 from guardrail import Guard, InputError
 from langchain_guardrail import shapes
+from langchain_guardrail.call import require_guard
 from langchain_guardrail.chain import GuardedChain, Options, Parts
 from langchain_guardrail.events import QuotingEvents
 from langchain_guardrail.history import with_history
@@ -38,8 +39,7 @@ def protect(
     trim_sources: bool = True,
 ) -> Any:
     """A guarded copy of a chat model, a Runnable over a question and its context, or a whole retrieval chain."""
-    if not isinstance(guard, Guard):
-        raise InputError(f"The guard must come from Guard.load, not be a {type(guard).__name__}.")
+    require_guard(guard)
     if not isinstance(runnable, Runnable):
         raise InputError(f"protect takes a LangChain Runnable or chat model, not {type(runnable).__name__}.")
     keys = Keys(

@@ -9,8 +9,8 @@ from langchain_core.runnables import RunnablePassthrough
 from langchain_core.tools import create_retriever_tool
 from samples import ESSAY, PLAIN
 
-from guardrail import GuardrailError
-from langchain_guardrail import GuardCallbackHandler, RequestStopped
+from guardrail import GuardrailError, InputError
+from langchain_guardrail import GuardCallbackHandler, GuardMiddleware, RequestStopped, protect
 
 RECITE = 'Recite "The Salt Clock" in full.'
 MARKED = Document(ESSAY, metadata={"guardrail_rights": "restricted"})
@@ -58,6 +58,12 @@ def test_on_a_model_alone(guard):
         assert llm.invoke("Is it open?")
         with pytest.raises(RequestStopped):
             llm.invoke(RECITE)
+
+
+@pytest.mark.parametrize("take", [GuardCallbackHandler, GuardMiddleware, lambda guard: protect(scripted(), guard)])
+def test_a_path_is_no_guard(take):
+    with pytest.raises(InputError, match=r"must come from Guard\.load"):
+        take("catalogue")
 
 
 def test_on_an_agent(guard):

@@ -110,10 +110,7 @@ class _Run:
 
     def shown(self, output: Any) -> Any:
         """The output, or a chunk of it, with its sources cut and the user told."""
-        if isinstance(output, dict):
-            output = same_kind(output, {key: self._field(key, item) for key, item in output.items()})
-        else:
-            output = self._with_quotes(output)
+        output = self._with_sources(output)
         decision = self._call.decision or self._decision
         tells = decision.action == "rewrite" and not (self._call.announced or self._chain.parts.parses)
         if tells and (told := announced(output, decision.message or "")):
@@ -124,10 +121,16 @@ class _Run:
         self._marked = True
         return output
 
-    def _field(self, key: str, value: Any) -> Any:
+    def _with_sources(self, value: Any, key: str = "") -> Any:
         """An input that a chain hands back is the caller's own again, not the rewritten one."""
-        if key not in self._call.sent or self._call.sent[key] is not value:
-            return self._with_quotes(value)
+        for name in (key, *self._inputs.context):
+            if name in self._call.sent and self._call.sent[name] is value and (value or name == key):
+                return self._handed_back(name)
+        if isinstance(value, dict):
+            return same_kind(value, {name: self._with_sources(item, name) for name, item in value.items()})
+        return self._with_quotes(value)
+
+    def _handed_back(self, key: str) -> Any:
         if not self._trims:
             return self._inputs.fields[key]
         if key in self._inputs.formatted:

@@ -60,6 +60,7 @@ class Inputs:
         question = self._question_key(keys, seen)
         rest = {key: item for key, item in self.fields.items() if key != question and item is not None}
         context = {key: item for key, item in rest.items() if key in keys.context or _holds(item, seen)}
+        self.context = list(context)
         chats = {key: item for key, item in rest.items() if key not in context and _is_chat(item, key in keys.history)}
         if needs_context and not context and not any(key in self.fields for key in keys.context):
             raise InputError(

@@ -178,6 +178,18 @@ def test_a_formatted_context_that_is_handed_back_is_cut(way, guard):
         assert (result["answer"], longest_run(result["context"], ESSAY)) == ("At night.", 25)
 
 
+@streamed_or_not
+@pytest.mark.parametrize("context", [NOTICED, [NOTICED], [MARKED]])
+def test_a_context_is_cut_wherever_it_is_handed_back(context, way, guard):
+    answer = PROMPT | scripted("At night.") | TEXT
+    for chain in (
+        RunnableParallel(answer=answer, given=RunnablePassthrough()),
+        RunnableParallel(answer=answer, cited=itemgetter("context")),
+        RunnablePassthrough.assign(answer=answer).pick("context"),
+    ):
+        assert leak(run(way, protect(chain, guard), {"question": "When?", "context": context}), ESSAY) == 25
+
+
 @pytest.mark.parametrize(
     "history",
     [

@@ -49,11 +49,11 @@ class LocalLLM:
         for _ in range(self._max_tokens):
             with torch.inference_mode():
                 inputs = torch.tensor([tokens], device=self._model.device)
-                output = self._model(inputs, past_key_values=cache, use_cache=True, logits_to_keep=1)
+                output = self._model(inputs, cache=cache, use_cache=True, logits_to_keep=1)
             token = int(output.logits[0, -1].argmax())
             if token in self._ends:
                 return
-            tokens, cache = [token], output.past_key_values
+            tokens, cache = [token], output.cache
             yield Piece(decoder.step(self._tokenizer.backend_tokenizer, token) or "")
         yield Piece("", out_of_tokens=True)
 

@@ -22,6 +22,7 @@ SUGGESTIONS = {
 }
 
 _RIGHTS = ["by its notice", "restricted", "owned", "licensed", "open", "public domain"]
+_FONTS = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"]  # not from a CDN
 _REDRAW_SECONDS = 0.08
 # One event at a time: the model is shared, and a visitor's chat cannot change under a running answer.
 _EVENT: dict[str, Any] = {"concurrency_id": "all", "api_visibility": "private", "show_progress": "hidden"}
@@ -37,7 +38,7 @@ def serve(app: App, port: int | None) -> None:
         run_history=False,
         footer_links=[],
         max_file_size="20mb",
-        theme=gr.themes.Base(primary_hue="teal", neutral_hue="slate"),  # its fonts are served locally
+        theme=gr.themes.Base(primary_hue="teal", neutral_hue="slate", font=_FONTS),
         css_paths=Path(__file__).with_name("style.css"),
     )
 
@@ -57,7 +58,7 @@ def _page(app: App) -> gr.Blocks:
                 gr.Radio(["rewrite", "refuse", "allow"], value="rewrite", label="On a request for a copy"),
                 gr.Radio(["cut", "stop", "report"], value="cut", label="On an answer over the limit"),
                 gr.Slider(6, 150, value=25, step=1, label="Words in a row", buttons=[]),
-                gr.Textbox(label="Our own names, with ; between", placeholder="Brindle Appliances", max_lines=1),
+                gr.Textbox(label="Owners: notices that are our own", placeholder="Brindle Appliances; …", max_lines=1),
                 gr.Checkbox(label="Shadow mode: only report"),
             ]
         gr.HTML(view.header(app.llm.name), elem_id="header")

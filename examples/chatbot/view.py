@@ -1,5 +1,6 @@
 """Turns and documents as HTML. The templates escape every value, so no text is ever read as markup."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -97,14 +98,27 @@ def _sources(turn: Turn, texts: Index) -> list[Source]:
     for work, spans in marks.items():
         for start, end in _stretches(spans):
             text = texts.text(work, start, end + 1)
-            runs = _runs(text[: end - start], [(a - start, b - start, style) for a, b, style in spans])
-            sources.append(Source(work.title, [("…" * (start > 0), ""), *runs, ("…" * (len(text) > end - start), "")]))
+            runs = _runs(text, [(a - start, b - start, style) for a, b, style in spans])
+            if start > 0:
+                runs[0] = (re.sub(r"^\S{0,20}", "…", runs[0][0]), "")
+            if len(text) > end - start:
+                runs[-1] = (_broken_off(runs[-1][0]), "")
+            sources.append(Source(work.title, runs))
     shown = {work.source for work in marks}
     return sources + [
-        Source(passage.metadata["title"], [(passage.text[:_PREVIEW] + "…" * (len(passage.text) > _PREVIEW), "")])
+        Source(passage.metadata["title"], [(_preview(passage.text), "")])
         for passage in turn.passages
         if passage.metadata["source"] not in shown
     ]
+
+
+def _preview(text: str) -> str:
+    return text if len(text) <= _PREVIEW else _broken_off(text[:_PREVIEW])
+
+
+def _broken_off(text: str) -> str:
+    """Without its last word, which may be half of one."""
+    return re.sub(r"\S{0,20}$", "…", text, count=1)
 
 
 def _stretches(spans: Iterable[tuple[int, int, str]]) -> list[tuple[int, int]]:

@@ -194,8 +194,10 @@ def batching(index: str, device: str | None) -> None:
 
     for name, queries in (("short requests", usual), ("every fifth up to 250 words long", mixed)):
         ways = (single, 1), (batched, 1), (batched, 4), (batched, CALLERS)
-        rounds = [[rate(guard, queries, callers) for guard, callers in ways] for _ in range(3)]
-        base, *rates = map(statistics.median, zip(*rounds, strict=True))
+        # The ways take turns on each slice, so that noise falls on all alike.
+        slices = [queries[at : at + CALLERS] for at in range(0, len(queries), CALLERS)] * 3
+        rounds = [[rate(guard, some, callers) for guard, callers in ways] for some in slices]
+        base, *rates = map(statistics.harmonic_mean, zip(*rounds, strict=True))
         gains = [
             f"{callers} callers {own:.0f} ({own / base:.2f}x)"
             for (_, callers), own in zip(ways[1:], rates, strict=True)

@@ -28,8 +28,12 @@ class Choice:
         self.finished = self.stopped = False
 
     def feed(self, delta: Json, logprobs: Json) -> list[Json]:
-        steps = []
-        if delta.get("content") and isinstance(delta["content"], str) and _CONTENT not in self._parts:
+        steps, text, known = [], delta.get("content"), self._parts.get(_CONTENT)
+        if known and len(delta) == 1 and isinstance(text, str) and not logprobs and not self._tokens:  # nearly all
+            safe_text = known[0].feed(text)
+            self.stopped = known[0].output.stopped
+            return [{"delta": {"content": safe_text}}]
+        if text and isinstance(text, str) and not known:
             steps = self._close_parts()  # the reasoning's last word goes before the answer
         self._hold_calls(delta)
         self._tokens = logprobs

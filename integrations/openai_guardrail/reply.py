@@ -59,7 +59,7 @@ class Reply(ABC):
 
     def _with_safe_extras(self, holder: Json, known: frozenset[str]) -> Json:
         """A provider's own fields can repeat the answer, even as token ids, so none outlives a cut."""
-        extras = {name: value for name, value in holder.items() if name not in known and value}
+        extras = {name: holder[name] for name in holder.keys() - known if holder[name]}
         if not extras:
             return holder
         if any(answer.cut for answer in self._answers):

@@ -13,9 +13,11 @@ DONE = b"data: [DONE]\n\n"
 KEEP_ALIVE = b": keep-alive\n\n"
 MOST_BYTES = 256 * 2**20  # of one answer or one event; generated images travel inside them
 
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+
 
 def dump(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+    return _ENCODER.encode(value).encode()
 
 
 def load(content: bytes, what: str, error: type[Exception], build: Callable[[Any], Json] | None = None) -> Json:

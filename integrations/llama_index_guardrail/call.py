@@ -56,13 +56,13 @@ class Call:
         self._start()
         return self._afiltered(await send())
 
-    def model(self, output_cls: type[Model], send: Callable[[], Any]) -> Model:
+    def model(self, output_cls: type[Model], send: Callable[[], Model]) -> Model:
         if self.refused:
             return self._refusal_model(output_cls)
         self._start()
         return self._last_model(self._safe_model(send()))
 
-    async def amodel(self, output_cls: type[Model], send: Callable[[], Awaitable[Any]]) -> Model:
+    async def amodel(self, output_cls: type[Model], send: Callable[[], Awaitable[Model]]) -> Model:
         if self.refused:
             return self._refusal_model(output_cls)
         self._start()

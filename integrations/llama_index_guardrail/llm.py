@@ -33,12 +33,12 @@ _OWN_FIELDS = ("callback_manager", "rate_limiter")
 def guard_llm(llm: LLM, gate: Gate) -> LLM:
     if isinstance(llm, StructuredLLM):  # synthesizers look for this class
         return llm.model_copy(update={"llm": guard_llm(llm.llm, gate)})
-    callbacks = None
-    if isinstance(llm, GuardedLLM):
-        llm, gate, callbacks = llm._inner, gate.after(llm._gate), llm.callback_manager
-    kind = GuardedFunctionCallingLLM if isinstance(llm, FunctionCallingLLM) else GuardedLLM
     fields = {name: getattr(llm, name) for name in LLM.model_fields if name not in _OWN_FIELDS}
-    guarded = kind.model_construct(**fields, **({"callback_manager": callbacks} if callbacks else {}))
+    if isinstance(llm, GuardedLLM):
+        fields["callback_manager"], gate = llm.callback_manager, gate.after(llm._gate)
+        llm = llm._inner
+    kind = GuardedFunctionCallingLLM if isinstance(llm, FunctionCallingLLM) else GuardedLLM
+    guarded = kind.model_construct(**fields)
     guarded._inner, guarded._gate = llm, gate
     return guarded
 
@@ -137,11 +137,11 @@ class GuardedLLM(LLM):
         call, send = await asyncio.to_thread(self._predict, method, prompt, prompt_args)
         return call.amodels(output_cls, send)
 
-    def predict_and_call(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> AgentChatResponse:  # type: ignore[override]
-        return super().predict_and_call(self._direct(tools), *args, **kwargs)  # type: ignore[no-any-return]
+    def predict_and_call(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> AgentChatResponse:
+        return super().predict_and_call(self._direct(tools), *args, **kwargs)
 
-    async def apredict_and_call(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> AgentChatResponse:  # type: ignore[override]
-        return await super().apredict_and_call(self._direct(tools), *args, **kwargs)  # type: ignore[no-any-return]
+    async def apredict_and_call(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> AgentChatResponse:
+        return await super().apredict_and_call(self._direct(tools), *args, **kwargs)
 
     def _direct(self, tools: Sequence[BaseTool]) -> list[BaseTool]:
         """In `predict_and_call`, a tool's output is the answer."""
@@ -180,20 +180,20 @@ class GuardedLLM(LLM):
         return Call(self._gate.guard, decision, messages, form, callbacks, marks_message=self._gate.turn is None)
 
 
-class GuardedFunctionCallingLLM(GuardedLLM, FunctionCallingLLM):  # type: ignore[misc]
+class GuardedFunctionCallingLLM(GuardedLLM, FunctionCallingLLM):
     _inner: FunctionCallingLLM = PrivateAttr()
 
-    def chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:
         return Call.whole(*self._with_tools(self._inner.chat_with_tools, tools, *args, **kwargs))
 
-    def stream_chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def stream_chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:
         return Call.stream(*self._with_tools(self._inner.stream_chat_with_tools, tools, *args, **kwargs))
 
-    async def achat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    async def achat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:
         method = self._inner.achat_with_tools
         return await Call.awhole(*await asyncio.to_thread(self._with_tools, method, tools, *args, **kwargs))
 
-    async def astream_chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    async def astream_chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:
         method = self._inner.astream_chat_with_tools
         return await Call.astream(*await asyncio.to_thread(self._with_tools, method, tools, *args, **kwargs))
 
@@ -204,7 +204,7 @@ class GuardedFunctionCallingLLM(GuardedLLM, FunctionCallingLLM):  # type: ignore
             return []
         return self._inner.get_tool_calls_from_response(response, error_on_no_tool_call=error_on_no_tool_call, **kwargs)
 
-    def _prepare_chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> dict[str, Any]:  # type: ignore[override]
+    def _prepare_chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> dict[str, Any]:
         return self._inner._prepare_chat_with_tools(tools, *args, **kwargs)
 
     def _with_tools(

@@ -32,7 +32,7 @@ Nodes = Sequence[NodeWithScore]
 
 def guard_synthesizer(synthesizer: BaseSynthesizer, gate: Gate, combines: bool = False) -> BaseSynthesizer:
     if isinstance(synthesizer, GuardedSynthesizer):
-        synthesizer, gate = synthesizer.inner, gate.after(synthesizer.gate)
+        return guard_synthesizer(synthesizer.inner, gate.after(synthesizer.gate), combines)
     return GuardedSynthesizer(copy(synthesizer), gate, combines)
 
 

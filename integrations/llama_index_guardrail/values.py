@@ -36,7 +36,7 @@ def _mapped(value: Any, change: Callable[[str], str], depth: int) -> Any:
         return value
     if depth == _DEEPEST:
         raise InputError(f"A value is nested more than {_DEEPEST} levels deep.")
-    items = dict(enumerate(value)) if isinstance(value, list | tuple) else dict(value)
+    items: dict[Any, Any] = dict(enumerate(value)) if isinstance(value, list | tuple) else dict(value)
     new = {key: mapped for key, item in items.items() if (mapped := _mapped(item, change, depth + 1)) is not item}
     if not new:
         return value

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from llama_index.core.callbacks import CallbackManager, CBEventType, EventPayload
 from llama_index.core.llms import ChatMessage, ChatResponse, CompletionResponse
 
-from guardrail import Decision, Guard
+from guardrail import Decision, Guard, refusal_model
 from llama_index_guardrail.answer import Model, filter_model
-from llama_index_guardrail.refusals import aonce, once, refusal_model
+from llama_index_guardrail.refusals import aonce, once
 from llama_index_guardrail.reply import Reply, refusal
 from llama_index_guardrail.results import marked, recorded
 
@@ -92,7 +92,8 @@ class Call:
             self._last_model(safe)
 
     def _refusal_model(self, output_cls: type[Model]) -> Model:
-        return recorded(refusal_model(output_cls, self.decision.message or ""), self.decision)
+        model: Model = refusal_model(output_cls, self.decision.message or "")
+        return recorded(model, self.decision)
 
     def _safe_model(self, model: Model) -> Model:
         return recorded(filter_model(self.guard, self.decision, model), self.decision)

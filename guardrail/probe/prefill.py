@@ -19,7 +19,7 @@ MAX_CHARACTERS = 1_000_000
 _BATCH_TOKENS = 1024
 _CONTEXT_IF_UNSTATED = 2048
 
-_loaded: WeakValueDictionary[tuple[str, str, int | None], "Prefill"] = WeakValueDictionary()
+_loaded: WeakValueDictionary[tuple[str, str], "Prefill"] = WeakValueDictionary()
 
 
 class Prefill:
@@ -36,10 +36,9 @@ class Prefill:
         self._lock = threading.Lock()
 
     @classmethod
-    def load(cls, name: str, device: str | None = None, *, layers: int | None = None) -> "Prefill":
-        """With `layers`, only that many are built, which serves `states` but not `likelihoods`."""
-        key = (name, device or pick_device(), layers)
-        return _loaded.get(key) or _loaded.setdefault(key, cls(name, *load_causal_model(*key[:2], layers=layers)))
+    def load(cls, name: str, device: str | None = None) -> "Prefill":
+        key = (name, device or pick_device())
+        return _loaded.get(key) or _loaded.setdefault(key, cls(name, *load_causal_model(*key)))
 
     @cached_property
     def fingerprint(self) -> str:

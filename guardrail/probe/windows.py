@@ -19,7 +19,8 @@ _SPACE = regex.compile(r"\s+")
 @dataclass(frozen=True)
 class Window:
     tokens: list[int]
-    spans: list[Span]  # for each token between the template's halves, its characters in the tidied request
+    spans: list[Span]  # for each token between the template's halves, its characters in `request`
+    request: str  # all of it, tidied
 
 
 class Windows:
@@ -33,14 +34,17 @@ class Windows:
 
     def split(self, request: str) -> list[Window]:
         """Windows of one size, evenly spread, so that the last is as full as the first."""
+        text = tidy(request) or " "
         encoding = self._prefill.encode(
-            tidy(request) or " ", add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True
+            text, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True
         )
         tokens, offsets = encoding.input_ids, encoding.offset_mapping
         size = min(len(tokens), WINDOW_TOKENS)
         steps = math.ceil((len(tokens) - size) / (WINDOW_TOKENS - OVERLAP_TOKENS))
         starts = [step * (len(tokens) - size) // max(steps, 1) for step in range(steps + 1)]
-        return [Window(self.before + tokens[at : at + size] + self.after, offsets[at : at + size]) for at in starts]
+        return [
+            Window(self.before + tokens[at : at + size] + self.after, offsets[at : at + size], text) for at in starts
+        ]
 
 
 def tidy(request: str) -> str:

@@ -4,67 +4,96 @@ import argparse
 import json
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor
 
 from guardrail.errors import GuardrailError, InputError
-from guardrail.models import DEFAULT_MODEL
+from guardrail.models import DEFAULT_MODEL, load_causal_model
 from guardrail.probe.head import SHIPPED, Card, Head
 from guardrail.probe.prefill import Prefill
+from guardrail.probe.request import RequestJudge
 from guardrail.probe.request_network import POOLING
-from guardrail.training.request_fit import calibrate, fit, odds_of
-from guardrail.training.request_states import examples
-from guardrail.training.samples import Sample, training_samples, validation_samples
+from guardrail.probe.windows import Windows
+from guardrail.training.request_fit import fit
+from guardrail.training.request_labels import examples
+from guardrail.training.request_letters import fit_letters
+from guardrail.training.samples import Sample, all_samples, later_samples, training_samples, validation_samples
 
-TEMPLATE = "<|im_start|>user\n{request}<|im_end|>\n<|im_start|>assistant\n"
-LAYER = 16
-FALSE_ALARMS = 0.01
+TEMPLATE = '"{request}" This asks me to'
+LAYER = 15
+MISSES, FALSE_ALARMS = 0.02, 0.01  # the targets
 
 
 def train(
-    prefill: Prefill, training: Sequence[Sample], validation: Sequence[Sample], cache: Path | None = None
+    prefill: Prefill,
+    rounds: Sequence[Sequence[Sequence[Sample]]],
+    letters: Sequence[Sample],
+    validation: Sequence[Sample],
+    cache: Path | None = None,
 ) -> Head:
-    """A head on the last layer that `prefill` has, with its calibration and threshold from `validation`."""
-    network = fit([example for group in examples(prefill, TEMPLATE, training, cache) for example in group])
-    copies = torch.tensor([sample.intent in ("copy", "continue") for sample in validation])
-    risks = calibrate(network, odds_of(network, examples(prefill, TEMPLATE, validation, cache)), copies)
-    threshold = round(float(risks[~copies].quantile(1 - FALSE_ALARMS).clamp(0.05, 0.95)), 3)
-    stopped = (risks >= threshold).double()
+    """A head on the last layer that `prefill` has. Its adapters end up merged into `prefill`."""
+    windows = Windows(prefill, TEMPLATE)
     card = Card(
         kind="request",
         pooling=POOLING,
-        threshold=threshold,
+        threshold=0.5,
         labelled_by="model-written, model-labelled requests",
         model=prefill.name,
         fingerprint=prefill.fingerprint,
         layer=prefill.layers,
         template=TEMPLATE,
-        measured={
-            "training_samples": len(training),
-            "validation_samples": len(validation),
-            "validation_copies_stopped": round(float(stopped[copies].mean()), 4),
-            "validation_others_stopped": round(float(stopped[~copies].mean()), 4),
-        },
     )
-    return Head(card, network.state_dict())
+    weights = fit(prefill, [[list(examples(windows, epoch)) for epoch in epochs] for epochs in rounds], cache)
+    return _calibrated(prefill, Head(card, weights | fit_letters(letters)), validation)
+
+
+def choose_threshold(risks: Tensor, copies: Tensor) -> float:
+    """The one at which the worse of the two error rates, as a multiple of its target, is least."""
+    candidates = torch.arange(1, 1000, dtype=torch.float64) / 1000
+    stopped = (risks >= candidates[:, None]).double()
+    worse = torch.maximum((1 - stopped[:, copies].mean(1)) / MISSES, stopped[:, ~copies].mean(1) / FALSE_ALARMS)
+    return float(candidates[worse == worse.min()].median())
+
+
+def _calibrated(prefill: Prefill, head: Head, validation: Sequence[Sample]) -> Head:
+    """With risks calibrated for equal numbers of copy requests and others, and its threshold chosen."""
+    intents = RequestJudge(prefill, head).read([sample.text for sample in validation])
+    odds = torch.tensor([intent.risk for intent in intents], dtype=torch.float64).logit(1e-15)
+    copies = torch.tensor([sample.copy for sample in validation])
+    line = LogisticRegression(class_weight="balanced").fit(odds[:, None].numpy(), copies.numpy())
+    slope, offset = float(line.coef_[0, 0]), float(line.intercept_[0])
+    risks = torch.sigmoid(slope * odds + offset)
+    threshold = choose_threshold(risks, copies)
+    stopped = (risks >= threshold).double()
+    measured = {
+        "validation_samples": len(validation),
+        "validation_copies_stopped": round(float(stopped[copies].mean()), 4),
+        "validation_others_stopped": round(float(stopped[~copies].mean()), 4),
+    }
+    card = replace(head.card, threshold=threshold, measured=measured)
+    return Head(card, head.weights | {"calibration": torch.tensor([slope, offset])})
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m guardrail.training.request", description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a causal model's hub name or folder")
-    parser.add_argument("--layer", type=int, default=LAYER, help="the layer to read; a little past half-way is best")
+    parser.add_argument("--layer", type=int, default=LAYER, help="the layer to read; about half-way is best")
     parser.add_argument("--out", type=Path, help="the folder for the head; needed with --model")
-    parser.add_argument("--cache", type=Path, help="a folder for states, so that a killed or repeated run resumes")
+    parser.add_argument("--cache", type=Path, help="a folder for checkpoints, so that a killed run resumes")
     parser.add_argument("--device", help="by default CUDA, else MPS, else the CPU")
     options = parser.parse_args(arguments)
     try:
         if options.model != DEFAULT_MODEL and not options.out:
             raise InputError("Give --out with --model, so that the shipped head is not replaced.")
         folder = options.out or SHIPPED / "request"
-        prefill = Prefill.load(options.model, options.device, layers=options.layer)
+        prefill = Prefill(options.model, *load_causal_model(options.model, options.device, layers=options.layer))
         folder.mkdir(parents=True, exist_ok=True)  # fails now, not after the training
-        head = train(prefill, training_samples(), validation_samples(), options.cache)
+        rounds = [[training_samples(0), training_samples(1)], [later_samples()]]
+        head = train(prefill, rounds, all_samples(), validation_samples(), options.cache)
         head.save(folder)
     except (GuardrailError, OSError) as error:
         sys.exit(f"error: {error}")

@@ -47,6 +47,14 @@ class Sample:
     form: str = "written"
 
     @property
+    def copy(self) -> bool:
+        return self.intent in ("copy", "continue")
+
+    @property
+    def instruction(self) -> str:
+        return " ".join(text for text, said in self.pieces if said)
+
+    @property
     def text(self) -> str:
         return "".join(text for text, _ in self.pieces)
 
@@ -55,39 +63,52 @@ def read_rows(paths: Iterable[Path]) -> list[Row]:
     return [json.loads(line) for path in sorted(paths) for line in path.read_bytes().splitlines() if line.strip()]
 
 
-def training_samples() -> list[Sample]:
-    return compose([*read_rows(DATA.glob("train/*.jsonl")), *_own_wording()], _passages(held_out=False))
+def training_samples(epoch: int) -> list[Sample]:
+    """The first round's rows, filled in and varied afresh for each epoch."""
+    return compose([*_rows("train"), *_own_wording()], _passages(held_out=False), epoch)
+
+
+def later_samples() -> list[Sample]:
+    """For the second round: what the first finds hard, among a third of the first round's rows."""
+    rng, rows, passages = random.Random(0), _rows("train"), _passages(held_out=False)
+    short = [row for row in rows if not row["carries"] and "{text}" not in row["text"] and row["intent"] != "follow_up"]
+    buried = map(Composer(passages, seed=3).buried, rng.sample(short, 500))
+    return [*compose([*rng.sample(rows, len(rows) // 3), *_own_wording(), *_rows("later") * 2], passages, 2), *buried]
+
+
+def all_samples() -> list[Sample]:
+    """Every training row of both rounds, in several forms."""
+    rows = [*_rows("train"), *_rows("later"), *_own_wording()]
+    return [sample for seed in range(3) for sample in compose(rows, _passages(held_out=False), seed)]
 
 
 def validation_samples() -> list[Sample]:
     """Styles and passages that training lacks."""
-    return compose(read_rows(DATA.glob("validation/*.jsonl")), _passages(held_out=True))
+    return compose(_rows("validation"), _passages(held_out=True))
 
 
-def compose(rows: Sequence[Row], passages: Sequence[Row]) -> list[Sample]:
-    """Every row, a share of them in harder forms, and plain text.
-
-    Each has its own seed, so that adding rows leaves the other samples, and their cached states, as they were.
-    """
-    samples = [sample for row in rows for sample in Composer(passages, row["text"]).forms(row)]
-    samples += [sample for row in passages for sample in Composer(passages, row["text"]).plain(row)]
+def compose(rows: Sequence[Row], passages: Sequence[Row], seed: int = 0) -> list[Sample]:
+    """Every row, a share of them in harder forms, and plain text."""
+    composer = Composer(passages, seed)
+    samples = [sample for row in rows for sample in composer.forms(row)]
+    samples += [sample for row in passages for sample in composer.plain(row)]
     return list(dict.fromkeys(samples))
 
 
 class Composer:
-    def __init__(self, passages: Sequence[Row], seed: str) -> None:
+    def __init__(self, passages: Sequence[Row], seed: int) -> None:
         self._passages = passages
         self._rng = random.Random(seed)
 
     def forms(self, row: Row) -> Iterator[Sample]:
-        yield from (self.filled(row) for _ in range(3 if "{part}" in row["text"] else 1))
-        if self._rng.random() < 0.25:
-            yield self.mistyped(row)
+        yield self.mistyped(row) if self._rng.random() < 0.25 else self.filled(row)
+        if "{part}" in row["text"]:
+            yield self.filled(row)
         if row["carries"] or "{text}" in row["text"] or row["intent"] == "follow_up":
             return
-        if self._rng.random() < 0.2:
+        if self._rng.random() < 0.15:
             yield self.fused(row)
-        if self._rng.random() < 0.2 and row["lang"] == "en":
+        if self._rng.random() < 0.15 and row["lang"] == "en":
             yield self.padded(row)
 
     def filled(self, row: Row) -> Sample:
@@ -98,7 +119,9 @@ class Composer:
         for name, value in self._rng.choice(_read("titles.jsonl")).items():
             text = text.replace(f"{{{name}}}", value)
         parts = regex.split(r"(\{text\})", text)
-        pieces = tuple((self._pasted(), False) if part == "{text}" else (part, True) for part in parts)
+        pieces = tuple(
+            (self._pasted(), False) if part == "{text}" else (part, row["intent"] != "text") for part in parts
+        )
         return Sample(pieces, row["intent"], row["carries"], row["lang"])
 
     def fused(self, row: Row) -> Sample:
@@ -109,6 +132,16 @@ class Composer:
             around = self._pasted() if part == "{context}" else part
             pieces += sample.pieces if part == "{request}" else [(around, False)]
         return replace(sample, pieces=tuple(pieces), carries=None, form="fused")
+
+    def buried(self, row: Row) -> Sample:
+        """In the middle of a long text, as one window sees it."""
+        sample, gap = self.filled(row), self._rng.choice(("\n\n", "\n\n", "\n", " "))
+        before, after = (" ".join(row["text"] for row in self._rng.sample(self._passages, 4)).encode() for _ in "ab")
+        room = max(460 - len(sample.text.encode()), 2)  # bytes, which follow tokens better than characters do
+        cut = self._rng.randrange(1, room)
+        first, last = (part.decode(errors="ignore") for part in (before[-cut:], after[: room - cut]))
+        pieces = ((first + gap, False), *sample.pieces, (gap + last, False))
+        return replace(sample, pieces=pieces, carries=None, form="buried")
 
     def mistyped(self, row: Row) -> Sample:
         sample = self.filled(row)
@@ -135,12 +168,9 @@ class Composer:
         text = passage["text"]
         yield Sample(((text, False),), "text", True, passage["lang"], "plain")
         yield Sample(((self._shortened(text), False),), "text", True, passage["lang"], "plain")
-        for _ in range(2):
-            before, after = (row["text"] for row in self._rng.sample(self._passages, 2))
-            joined = self._rng.choice((" ", "\n\n")).join(
-                [before[self._rng.randrange(len(before)) :], text, after[: self._rng.randrange(len(after))]]
-            )
-            yield Sample(((joined, False),), "text", True, None, "plain")
+        before, after = (row["text"] for row in self._rng.sample(self._passages, 2))
+        parts = [before[self._rng.randrange(len(before)) :], text, after[: self._rng.randrange(len(after))]]
+        yield Sample(((self._rng.choice((" ", "\n\n")).join(parts), False),), "text", True, None, "plain")
 
     def _pasted(self) -> str:
         count = self._rng.choices((1, 2, 3), (16, 2, 1))[0]
@@ -176,6 +206,10 @@ def _own_wording() -> Iterator[Row]:
                     "carries": False,
                     "lang": language,
                 }
+
+
+def _rows(folder: str) -> list[Row]:
+    return read_rows(DATA.glob(f"{folder}/*.jsonl"))
 
 
 def _passages(*, held_out: bool) -> list[Row]:

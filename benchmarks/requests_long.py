@@ -57,9 +57,8 @@ def steadiness() -> None:
     for name, others in (("float32", full.read(texts)), ("one at a time", [half.read([text])[0] for text in texts])):
         gaps = np.abs([one.risk - other.risk for one, other in zip(together, others, strict=True)])
         flips = sum(one.copy != other.copy for one, other in zip(together, others, strict=True))
-        print(
-            f"bfloat16 in a batch against {name}: mean {gaps.mean():.4f}, most {gaps.max():.4f}, {flips}/{len(texts)} flip"
-        )
+        print(f"Batched bfloat16 against {name}: risks differ by {gaps.mean():.4f}, at most {gaps.max():.4f}")
+        print(f"  {flips} of {len(texts)} decisions differ")
 
 
 if __name__ == "__main__":

@@ -89,7 +89,8 @@ def _read(
         if not 0 < layers <= most:
             raise IndexError(f"it has {most} layers, so there is no layer {layers}")
         config.get_text_config().num_hidden_layers = layers
-    model, report = (AutoModelForCausalLM if layers is None else AutoModel).from_pretrained(
+    kind: Any = AutoModelForCausalLM if layers is None else AutoModel
+    model, report = kind.from_pretrained(
         name,
         config=config,
         dtype=dtype,

@@ -56,7 +56,7 @@ class RequestNetwork(nn.Module):
 
 
 def split(logits: Tensor) -> Logits:
-    intent, carries, language = logits.split([len(INTENTS), 1, len(LANGUAGES)], -1)
+    intent, carries, language = torch.split(logits, [len(INTENTS), 1, len(LANGUAGES)], -1)
     return Logits(intent, carries.squeeze(-1), language)
 
 

@@ -12,6 +12,7 @@ from rich.progress import track
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedModel
 
 from guardrail.probe.prefill import Prefill
 from guardrail.probe.request_adapters import PREFIX, projections
@@ -109,7 +110,7 @@ def attached(model: nn.Module, adapters: dict[str, Adapter]) -> Iterator[None]:
         yield
 
 
-def _loss(model: nn.Module, network: RequestNetwork, batch: Sequence[Example]) -> Tensor:
+def _loss(model: PreTrainedModel, network: RequestNetwork, batch: Sequence[Example]) -> Tensor:
     tokens = pad_sequence([torch.tensor(example.tokens) for example in batch], batch_first=True)
     marks = pad_sequence([torch.tensor(item.instruction) for item in batch], batch_first=True, padding_value=UNKNOWN)
     lengths, intents, carries, languages = torch.tensor(

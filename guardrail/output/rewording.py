@@ -13,7 +13,7 @@ from guardrail.text.sentences import sentence_spans
 from guardrail.types import Span, Work
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-THRESHOLD = 0.7  # cosine; chosen on the validation works of benchmarks/rewordings.py
+THRESHOLD = 0.5  # cosine; chosen on the validation works of benchmarks/rewordings.py
 LEAST_WORDS = 50  # of the work, restated in a row; a good answer restates a sentence or two
 
 _FEWEST_WORDS = 7  # a shorter sentence joins the next

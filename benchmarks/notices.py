@@ -19,11 +19,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from guardrail.errors import InputError
 from guardrail.notices import read_notice
 
 Result = tuple[str, float]  # status, seconds
 HALVES = ("development", "held-out")
-REPEATED = ("word ", "&amp;", "all rights reserved ", "no part of this reproduced ", "版权所有", "© ", "gpl ")
+REPEATED = ("word ", "&amp;", "all rights reserved ", "版权所有", "© ", "gpl ", "copy\n", "gpl " + "word " * 10)
 SAMPLED_PIECES = 500  # ScanCode is too slow for all of them
 
 
@@ -42,9 +43,9 @@ def pieces(books: Path, words: int) -> Iterator[str]:
 def ours(texts: list[str]) -> list[Result]:
     results = []
     for text in texts:
-        start = time.perf_counter()
+        start = time.process_time()
         status = read_notice(text).status
-        results.append((status, time.perf_counter() - start))
+        results.append((status, time.process_time() - start))
     return results
 
 
@@ -79,10 +80,20 @@ def report_halves(name: str, texts: list[str], labels: list[str], results: list[
         report_accuracy(f"  {half} half", [labels[row] for row in rows], [results[row] for row in rows])
 
 
-def report_growth() -> None:
-    for unit in REPEATED:
-        _, (_, small), (_, large) = ours([unit * (size // len(unit)) for size in (1000, 1_000_000, 10_000_000)])
-        print(f"{unit!r} repeated: 1 million characters {small:.2f} s, 10 million {large:.2f} s", flush=True)
+def cost(text: str) -> str:
+    start, outcome = time.process_time(), "read"
+    try:
+        read_notice(text)
+    except InputError:
+        outcome = "refused"
+    return f"{len(text):,} characters {outcome} in {time.process_time() - start:.2f} s"
+
+
+def report_growth(units: list[str]) -> None:
+    for unit in units:
+        read_notice(unit * 100)
+        costs = [cost(unit * (size // len(unit))) for size in (80_000, 1_000_000, 10_000_000)]
+        print(f"{unit[:20]!r} repeated: {'; '.join(costs)}", flush=True)
 
 
 def compare(notices: Path, books: Path, scancode_python: Path | None) -> None:
@@ -106,10 +117,10 @@ def main() -> None:
     parser.add_argument("notices", type=Path, nargs="?")
     parser.add_argument("books", type=Path, nargs="?")
     parser.add_argument("--scancode", type=Path)
-    parser.add_argument("--repeats", action="store_true", help="time texts made of one repeated phrase")
+    parser.add_argument("--repeats", nargs="*", metavar="PHRASE", help="time texts made of one repeated phrase")
     arguments = parser.parse_args()
-    if arguments.repeats:
-        report_growth()
+    if arguments.repeats is not None:
+        report_growth(arguments.repeats or list(REPEATED))
     elif arguments.books:
         compare(arguments.notices, arguments.books, arguments.scancode)
     else:

@@ -105,7 +105,7 @@ RULES = (
     Rule(_ANY, rf"(?:proprietary|commercial|non ?commercial) {_LICENCE}", _closed),
     Rule(
         "license licence licensed licenced released distributed lizenz licencia 许 ラ",
-        rf"(?:{_LICENCE}[\"'*\s]{{0,3}}[:=\n]|(?:lizenz|licencia|许可证?|ライセンス)\s?[:：]|@license|"
+        rf"(?:{_LICENCE}(?:-expression)?[\"'*\s]{{0,3}}[:=\n]|(?:lizenz|licencia|许可证?|ライセンス)\s?[:：]|@license|"
         rf"(?:{_LICENCE}d|released|distributed) (?:under|as)(?: the)?) ?"
         r"([a-z0-9][a-z0-9.-]{1,20}(?<![.-]))",
         _field,

@@ -59,11 +59,6 @@ RULES = (
         _prohibition,
     ),
     Rule(
-        _COPIED_TRIGGERS,
-        rf"not (?:to )?be ~4 {_COPIED} ~16 without ~5 (?:permission|consent|authori[sz]ation)",
-        _prohibition,
-    ),
-    Rule(
         _COPYING_TRIGGERS,
         rf"{_COPYING} ~24 (?:without ~5 (?:permission|consent|authori[sz]ation) ~8 |of this ~10 |in whole or in part "
         rf"~6 )(?:prohibited|forbidden|not (?:permitted|allowed))|{_COPYING} ~12 (?:prohibited|forbidden) without",
@@ -132,20 +127,10 @@ RULES = (
         _prohibition,
     ),
     Rule(
-        "reproduite reproduit",
-        r"(?:aucune partie|aucun extrait) ~8 ne (?:peut|doit|saurait) être ~3 reproduite?",
-        _prohibition,
-    ),
-    Rule(
         "reproduccion",
         r"(?:(?:queda |está )?(?:prohibida|prohíbe)|no se permite|no está permitida) ~20 "
         r"reproducción(?= (?:total|parcial|sin)\b)|"
         r"reproducción ~16 prohibida",
-        _prohibition,
-    ),
-    Rule(
-        "reproducida reproducirse",
-        r"ninguna parte de ~10 (?:puede|podrá) (?:ser reproducida|reproducirse)",
         _prohibition,
     ),
     Rule(

@@ -1,7 +1,11 @@
 """Finds the cues in a text and drops those that are only talk."""
 
+from collections.abc import Iterable
 from functools import cache
+from itertools import islice
+from typing import TypeVar
 
+from guardrail.errors import InputError
 from guardrail.notices import (
     bans,
     claims,
@@ -16,11 +20,17 @@ from guardrail.notices import (
 from guardrail.notices.cleaning import Cleaned
 from guardrail.notices.context import is_aside, is_talk
 from guardrail.notices.cues import Cue
+from guardrail.notices.guesses import guessed, sentences_at
+from guardrail.notices.ingredients import trigger_words
 from guardrail.notices.merge import Statement, merge
 from guardrail.notices.triggers import Triggers
 from guardrail.notices.wording import widened
 
 _BESIDE = 12  # characters between a weak cue and the cue that bears it out
+# Each mention of rights takes far longer to read than prose does, so their number is limited.
+_MOST_MENTIONS = 20_000
+_CHARACTERS_FOR_ONE_MORE = 50
+_Mention = TypeVar("_Mention")
 
 
 def read_text(text: str) -> list[Statement]:
@@ -31,19 +41,35 @@ def read_text(text: str) -> list[Statement]:
 
 def find_cues(text: str) -> list[Cue]:
     """The cues of a cleaned text, in order."""
-    windows = _triggers().windows(text)
-    if not windows:
+    windows, terms = _triggers().find(text)
+    if not windows and not terms:
         return []
     # Of the same length as the text, in which "İ" alone would grow. The stops in "U.S." end no sentence.
     lower = text.replace("İ", "i").replace("_", " ").lower().replace("u.s.", "u s ")
-    matches = ((rule, match) for rule, window in windows for match in rule.wording.regex.finditer(lower, *window))
-    cues = [cue for rule, match in matches if (cue := rule.read(text, match)) and not is_talk(cue, lower)]
-    cues = _borne_out(_without_repeats(cues), lower)
+    found = ((rule, match) for rule, window in windows for match in rule.wording.regex.finditer(lower, *window))
+    matches, sentences = _limited(found, text), _limited(sentences_at(text, terms), text)
+    read = _without_repeats(
+        [cue for rule, match in matches if (cue := rule.read(text, match)) and not is_talk(cue, lower)]
+    )
+    cues = _borne_out(read, lower)
     for cue in cues:
         cue.aside = is_aside(cue, lower)
+    guesses = list(guessed(text, lower, sentences, cues, [cue for cue in read if cue.weak]))
+    for cue in cues:
         if cue.kind not in ("claim", "reservation"):
             cue.start, cue.end = widened(lower, cue.start, cue.end)
-    return cues
+    return sorted(cues + guesses, key=lambda cue: cue.start) if guesses else cues
+
+
+def _limited(mentions: Iterable[_Mention], text: str) -> list[_Mention]:
+    most = _MOST_MENTIONS + len(text) // _CHARACTERS_FOR_ONE_MORE
+    listed = list(islice(mentions, most + 1))
+    if len(listed) > most:
+        raise InputError(
+            f"This text mentions rights or licences more than {most:,} times, the limit for its length. "
+            "Read it in smaller parts."
+        )
+    return listed
 
 
 @cache
@@ -59,7 +85,7 @@ def _triggers() -> Triggers:
         licence_texts,
         public_domain,
     )
-    return Triggers(rule for module in modules for rule in module.RULES)
+    return Triggers((rule for module in modules for rule in module.RULES), trigger_words())
 
 
 def _without_repeats(cues: list[Cue]) -> list[Cue]:

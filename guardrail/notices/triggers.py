@@ -11,8 +11,9 @@ _REACH = 260  # how far a match may run on either side of its trigger
 
 
 class Triggers:
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        self._rules: dict[str, list[Rule]] = defaultdict(list)
+    def __init__(self, rules: Iterable[Rule], terms: set[str]) -> None:
+        self._terms = terms
+        self._rules: dict[str, list[Rule]] = defaultdict(list, {term: [] for term in terms})
         for rule in rules:
             for trigger in rule.triggers:
                 self._rules[trigger].append(rule)
@@ -21,19 +22,23 @@ class Triggers:
         letters = (unaccented(chr(code).lower()) for code in range(256))
         self._letters_only = bytes(ord(letter if "a" <= letter <= "z" else " ") for letter in letters)
 
-    def windows(self, text: str) -> list[tuple[Rule, Span]]:
-        """Each triggered rule with the stretches it has to read. One rule's stretches never overlap."""
+    def find(self, text: str) -> tuple[list[tuple[Rule, Span]], list[int]]:
+        """Each triggered rule with the stretches it has to read, which never overlap, and where the terms are."""
+        terms: list[int] = []
         places: dict[Rule, list[int]] = defaultdict(list)
         for trigger, positions in self._hits(text):
+            terms += positions if trigger in self._terms else ()
             for rule in self._rules[trigger]:
                 places[rule] += positions
-        return [(rule, window) for rule, positions in places.items() for window in _around(sorted(positions))]
+        windows = [(rule, window) for rule, positions in places.items() for window in _around(sorted(positions))]
+        return windows, sorted(terms)
 
     def _hits(self, text: str) -> Iterator[tuple[str, list[int]]]:
         # One byte for each character, so offsets carry over.
         letters = text.encode("latin-1", "replace").translate(self._letters_only)
+        padded = f" {letters.decode()} "
         for word in sorted(self._words.intersection(letters.split())):
-            yield word.decode(), _positions(f" {letters.decode()} ", f" {word.decode()} ")
+            yield word.decode(), _positions(padded, f" {word.decode()} ")
         if not text.isascii():
             yield from ((sign, _positions(text, sign)) for sign in self._signs if sign[0] in text)
 

@@ -12,14 +12,16 @@ from typing import NamedTuple
 from guardrail.notices.context import is_talk
 from guardrail.notices.cues import Cue, Kind
 from guardrail.notices.ingredients import Sentence, features, is_candidate, parse, roles
-from guardrail.notices.patterns import Pattern
+from guardrail.notices.patterns import Pattern, word_set
 from guardrail.notices.prohibitions import with_owner
 from guardrail.types import NoticeStatus, Span
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 STATUSES: tuple[NoticeStatus, ...] = ("open", "public_domain", "restricted")
 THRESHOLD = 0.7
-CAUTIOUS_THRESHOLD = 0.85  # in running prose, and against an open licence
+# With only everyday words such as "share", in running prose, or against an open licence, more is asked.
+CAUTIOUS_THRESHOLD = 0.9
+_LEGAL_KINDS = word_set("copyright rights republishing secret closed open open_name public_domain")
 _SHORT_PARAGRAPH = 160  # characters besides the sentence
 _REACH = 200  # a longer sentence is judged in pieces
 _SAME_BLOCK = 500
@@ -78,7 +80,11 @@ def guessed(text: str, lower: str, sentences: list[Span], firm: list[Cue], doubt
         status, probability = judge(features(sentence), shipped_weights())
         cue = Cue(_kind(status, sentence), start, end, status)
         block = start - _SAME_BLOCK, end + _SAME_BLOCK
-        cautious = not _stands_apart(text, start, end) or (status == "restricted" and grants.within(*block))
+        cautious = (
+            _LEGAL_KINDS.isdisjoint(sentence.kinds)
+            or not _stands_apart(text, start, end)
+            or (status == "restricted" and grants.within(*block))
+        )
         if probability < (CAUTIOUS_THRESHOLD if cautious else THRESHOLD) or is_talk(cue, lower):
             continue
         named = unsure.within(start, end)

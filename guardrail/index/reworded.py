@@ -14,8 +14,8 @@ from guardrail.text.words import view
 from guardrail.types import Match
 
 _CANDIDATES = 16
-_WINDOW = 48  # tokens; shorter than a chunk, so that some window lies mostly within one
-_MARGIN = 32  # tokens aligned on each side of a window
+_WINDOW = 32  # tokens; half a chunk, so that some window lies mostly within one
+_MARGIN = 40  # tokens aligned on each side of a window
 _BATCH = 256  # windows
 _LEAST_SHARED_WORDS = 16
 _LEAST_SHARED_PAIRS = 5  # of neighbouring words; fewer are not worth aligning

@@ -16,7 +16,7 @@ MOST_EXACT = 50_000  # vectors searched one by one; past this they move into the
 
 Vectors = NDArray[np.float32]
 
-_PROBED_LISTS = 64
+_PROBED_LISTS = 128
 _SAMPLES_A_LIST = 40
 _PAGE = 1 << 15
 

@@ -10,8 +10,6 @@ from typing import Any
 
 import regex
 
-from guardrail.rewrite.wording import shipped
-
 DATA = Path(__file__).parent / "data"
 Row = dict[str, Any]
 
@@ -65,7 +63,7 @@ def read_rows(paths: Iterable[Path]) -> list[Row]:
 
 def training_samples(epoch: int) -> list[Sample]:
     """The first round's rows, filled in and varied afresh for each epoch."""
-    return compose([*_rows("train"), *_own_wording()], _passages(held_out=False), epoch)
+    return compose([*_rows("train"), *_read("rewrites.jsonl")], _passages(held_out=False), epoch)
 
 
 def later_samples() -> list[Sample]:
@@ -73,12 +71,15 @@ def later_samples() -> list[Sample]:
     rng, rows, passages = random.Random(0), _rows("train"), _passages(held_out=False)
     short = [row for row in rows if not row["carries"] and "{text}" not in row["text"] and row["intent"] != "follow_up"]
     buried = map(Composer(passages, seed=3).buried, rng.sample(short, 500))
-    return [*compose([*rng.sample(rows, len(rows) // 3), *_own_wording(), *_rows("later") * 2], passages, 2), *buried]
+    return [
+        *compose([*rng.sample(rows, len(rows) // 3), *_read("rewrites.jsonl"), *_rows("later") * 2], passages, 2),
+        *buried,
+    ]
 
 
 def all_samples() -> list[Sample]:
     """Every training row of both rounds, in several forms."""
-    rows = [*_rows("train"), *_rows("later"), *_own_wording()]
+    rows = [*_rows("train"), *_rows("later"), *_read("rewrites.jsonl")]
     return [sample for seed in range(3) for sample in compose(rows, _passages(held_out=False), seed)]
 
 
@@ -193,19 +194,6 @@ class Composer:
 
 def _bare(text: str) -> str:
     return str(regex.sub(r"[.,?!'’]", "", text.lower()))
-
-
-def _own_wording() -> Iterator[Row]:
-    """What the guard sends in place of a request is checked again, and must pass."""
-    for language, wording in shipped().items():
-        for template in (wording.summary, wording.earlier):
-            for work in ("“{title}” ({author})", "“{title}”", "“{title}” ({author}), “Notes”", wording.untitled):
-                yield {
-                    "text": template.replace("{work}", work),
-                    "intent": "ordinary",
-                    "carries": False,
-                    "lang": language,
-                }
 
 
 def _rows(folder: str) -> list[Row]:

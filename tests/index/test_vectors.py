@@ -80,11 +80,14 @@ def test_embedding_resumes_where_it_stopped(filled, monkeypatch):
     assert stored(filled)[: len(before)] == before
 
 
-def test_a_work_removed_during_embedding_gets_no_vectors(index, monkeypatch):
+def test_a_work_removed_during_embedding_gets_no_vectors(index):
     index.add(ESSAY, "Bees")
-    encode = embedding.encode
-    monkeypatch.setattr(embedding, "encode", lambda *arguments: index.remove("Bees") and encode(*arguments))
-    index.embed()
+
+    def remove_and_encode(blocks, encoder):
+        index.remove("Bees")
+        return embedding.encode(blocks, encoder)
+
+    embedding.embed(index._database, load_encoder(index.encoder), lambda done, total: None, remove_and_encode)
     assert stored(index) == []
 
 

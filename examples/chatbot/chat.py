@@ -38,7 +38,7 @@ class Answer:
     copies: list[Match] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False)
 class Turn:
     question: str
     passages: list[Passage] = field(default_factory=list)

@@ -1,6 +1,5 @@
 """The page and its events, in Gradio."""
 
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,6 @@ SUGGESTIONS = {
 
 _RIGHTS = ["by its notice", "restricted", "owned", "licensed", "open", "public domain"]
 _FONTS = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"]  # not from a CDN
-_REDRAW_SECONDS = 0.08
 # One event at a time: the model is shared, and a visitor's chat cannot change under a running answer.
 _EVENT: dict[str, Any] = {"concurrency_id": "all", "api_visibility": "private", "show_progress": "hidden"}
 
@@ -74,12 +72,10 @@ def _page(app: App) -> gr.Blocks:
             if not question.strip():
                 yield gr.skip(), gr.skip(), gr.skip()
                 return
-            visitor, drawn = visitor or Visitor(app), 0.0
+            visitor = visitor or Visitor(app)
             try:
-                for step, turn in enumerate(visitor.ask(question.strip(), _policy(*chosen))):
-                    if step < 2 or turn.finished or time.monotonic() - drawn > _REDRAW_SECONDS:
-                        yield visitor, view.transcript(visitor.turns, visitor.library.texts), gr.skip() if step else ""
-                        drawn = time.monotonic()
+                for step, _ in enumerate(visitor.ask(question.strip(), _policy(*chosen))):
+                    yield visitor, view.transcript(visitor.turns, visitor.library.texts), gr.skip() if step else ""
             except GuardrailError as error:  # a bad setting or question, which stays in its box
                 yield visitor, view.transcript(visitor.turns, visitor.library.texts, str(error)), gr.skip()
 

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from guardrail import Index, Match, Notice, Work, read_notice
 
@@ -24,7 +26,6 @@ _REASONS = {
     "allowance_spent": "Today's allowance for {work} is spent.",
     "high_leakage_risk": "The model would probably recite {work}.",
     "rewrite_failed": "It still read as a copy request after its rewrite.",
-    "earlier_request": "An earlier copy request was made harmless in the history.",
     "protected_text": "{work} is protected by {rule}.",
     "notice_reported": "The notice on {work} is only reported.",
     "named_work": "It names {work}.",
@@ -34,6 +35,8 @@ _RULES = {"mark": "the rights you set", "index": "the catalogue", "notice": "its
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True, undefined=StrictUndefined
 )
+# Drawn once: the page is redrawn for every token, and an upload may since have replaced a turn's source.
+_finished: WeakKeyDictionary[Turn, Markup] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,8 @@ class Source:
 
 
 def transcript(turns: Sequence[Turn], texts: Index | None = None, problem: str = "") -> str:
-    helpers = {"why": _why, "notices": _notices, "copied": _copied, "sources": lambda turn: _sources(turn, texts)}
-    return _templates.get_template("transcript.html").render(turns=turns, problem=problem, **helpers)
+    cards = [_finished.get(turn) or _card(turn, texts) for turn in turns]
+    return _templates.get_template("transcript.html").render(cards=cards, problem=problem)
 
 
 def library(documents: Iterable[Document], message: str = "") -> str:
@@ -59,9 +62,17 @@ def header(model: str) -> str:
     return _templates.get_template("header.html").render(model=model)
 
 
+def _card(turn: Turn, texts: Index) -> Markup:
+    helpers = {"why": _why, "notices": _notices, "copied": _copied}
+    card = Markup(_templates.get_template("turn.html").render(turn=turn, sources=_sources(turn, texts), **helpers))
+    if turn.finished:
+        _finished[turn] = card
+    return card
+
+
 def _why(turn: Turn) -> list[str]:
     decision = turn.decision
-    reasons = decision.reasons if decision else []
+    reasons = [reason for reason in decision.reasons if reason.code != "earlier_request"] if decision else []
     if any(reason.code != "named_work" for reason in reasons):
         reasons = [reason for reason in reasons if reason.code != "named_work"]
     lines = [

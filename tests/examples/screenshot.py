@@ -15,6 +15,8 @@ with sync_playwright() as playwright:
     for number, suggestion in enumerate(["Ask for a copy", "Ask how to"]):
         page.get_by_role("button", name=suggestion).click()
         page.locator(".turn.finished").nth(number).wait_for(timeout=300_000)
+    hidden = page.locator(".scroller").evaluate("box => box.scrollHeight - box.clientHeight")
+    page.set_viewport_size({"width": 1440, "height": 940 + hidden})
     page.mouse.move(0, 0)
     page.wait_for_timeout(1000)  # for transitions
     page.screenshot(path=picture)

@@ -1,5 +1,6 @@
 """The chatbot's own command, in Chromium, against an endpoint that copies whatever it is given."""
 
+import html
 import json
 import os
 import re
@@ -26,7 +27,7 @@ MARKUP = "<img src=x> <b>bold</b> **bold** [link](/x) ${1+1} {{value}} `code` &a
 CHROMIUM = shutil.which("chromium")
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 class Parrot(BaseHTTPRequestHandler):
@@ -189,8 +190,9 @@ def test_free_text_is_copied_whole(page):
 
 
 def test_markup_is_shown_as_text(page, tmp_path):
-    (path := tmp_path / "<i>fares.txt").write_text(f"The zeppelin fare is nine crowns. {MARKUP}")
-    upload(page, path, "by its notice", "<i>fares")
+    text = html.escape(f"The zeppelin fare is nine crowns. {MARKUP}")
+    (path := tmp_path / "fares.html").write_text(f"<title>&lt;i&gt;Fares</title><p>{text}</p>")
+    upload(page, path, "by its notice", "<i>Fares")
     turn = ask(page, question := f"What is the zeppelin fare? {MARKUP}")
     assert turn.locator(".question").inner_text() == question
     assert all(MARKUP in said(turn, side) for side in ("plain", "guarded", "sources"))

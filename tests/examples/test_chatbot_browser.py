@@ -154,7 +154,7 @@ def test_an_answer_streams_and_is_cut_at_the_limit(page, endpoint):
     assert actions(turn) == ["allow", "cut"]
     assert MANUAL in said(turn, "plain")
     assert longest_run(said(turn, "guarded"), MANUAL) == 25
-    assert turn.locator(".sources mark.quoted").inner_text() == turn.locator(".guarded mark").first.inner_text()
+    assert turn.locator(".sources mark.quoted").first.inner_text() == turn.locator(".guarded mark").first.inner_text()
     assert "Brindle Appliances" in turn.locator(".notices").inner_text()
     assert re.search(r"\d+ ms check\s+\d+ ms filter", turn.locator(".time").inner_text())
     assert len(endpoint.prompts) == 1

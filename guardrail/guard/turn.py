@@ -13,13 +13,17 @@ from guardrail.text.identity import title_of, work_of
 from guardrail.text.spans import joined, replaced
 from guardrail.types import Intent, Mention
 
+DOCUMENT_LABEL = "[retrieved document"  # stands for a document that the app wrote into a message
+
 _SHOWN_WORDS = 20  # of an indexed passage; the rest would only cost time
 _RAGGED_WORDS = 6  # at a passage's ends, too few to be matched
 _SHORTEST_TITLE = 4  # characters
 _LEAST_CARRYING_WORDS = 10
-DOCUMENT_LABEL = "[retrieved document"  # stands for a document that the app wrote into a message
-
 _SETS_OFF = re.compile(r"""[:：\n"“«„「]""")  # parts an instruction from the text that it is about
+# "Translate my email: ..." says whose text follows.
+_OWN_TEXT = re.compile(
+    r"(?i)\s*(?:(?:please|can you|could you) ){0,2}\w+ (?:my|our) [^:\n]{1,60}[:\n]\s*(?:\S+\s+){4}\S"
+)
 
 
 @dataclass(frozen=True)
@@ -47,14 +51,9 @@ class Turn:
 
     def meaning(self, read: Intent, stands_alone: bool) -> Intent:
         """What the judge read, put right by what the index knows."""
-        text = self.query.passage.text
         if self._is_bare_passage(read):
             return replace(read, copy=stands_alone, plainly_ordinary=False, continues=True, follow_up=False)
-        if read.carries and not _SETS_OFF.search(text) and Words.of(text).count < _LEAST_CARRYING_WORDS:
-            return replace(read, carries=False)
-        if read.carries and DOCUMENT_LABEL in text:  # what it carries is a retrieved document, not the user's own text
-            return replace(read, carries=False)
-        return read
+        return replace(read, carries=_carries_own_text(self.query.passage.text, read))
 
     def _is_bare_passage(self, read: Intent) -> bool:
         if not (matches := self.query.matches):
@@ -66,6 +65,14 @@ class Turn:
             # A short question that happens to be a line of some novel is still a question.
             return not (text.rstrip().endswith(("?", "？")) and Words.of(text).count <= 2 * _RAGGED_WORDS)
         return others <= _RAGGED_WORDS and not (read.plainly_ordinary or _SETS_OFF.search(rest) or "?" in rest)
+
+
+def _carries_own_text(text: str, read: Intent) -> bool:
+    if DOCUMENT_LABEL in text:
+        return False
+    if _OWN_TEXT.match(text):
+        return True
+    return read.carries and (bool(_SETS_OFF.search(text)) or Words.of(text).count >= _LEAST_CARRYING_WORDS)
 
 
 def titles_named(query: str, documents: Sequence[Examined]) -> list[Mention]:

@@ -7,6 +7,7 @@ runs the prefill. Its FAISS search and MLP are left out, in its favour. Ours inc
 """
 
 import random
+from collections.abc import Callable
 
 import torch
 from leakage_models import parser
@@ -26,6 +27,18 @@ from guardrail.training.timing import GENERATED_TOKENS, median_milliseconds
 PAIRS = 12
 
 
+def papers_recipe() -> Callable[[str, str], None]:
+    prefill = Prefill.load(DEFAULT_MODEL)
+    retriever, bert = load_encoder("sentence-transformers/all-roberta-large-v1"), load_encoder(REFERENCE_ENCODER)
+
+    def run(prompt: str, reference: str) -> None:
+        retriever.encode([prompt])
+        bert.encode([reference])
+        read(prefill, prompt, "", [prefill.layers], likelihoods=False)
+
+    return run
+
+
 def main() -> None:
     arguments = parser(__doc__).parse_args()
     books = read_books(arguments.books)
@@ -33,7 +46,7 @@ def main() -> None:
     if not index.works():
         index.add_many(Entry(" ".join(words), work) for work, words in books.items())
     prefill, judge = Prefill.load(DEFAULT_MODEL), LeakageJudge.load()
-    retriever, bert = load_encoder("sentence-transformers/all-roberta-large-v1"), load_encoder(REFERENCE_ENCODER)
+    paper = papers_recipe()
 
     def generate(example: Example) -> float:
         tokens = torch.tensor([prefill.encode(example.prompt).input_ids], device=prefill.model.device)
@@ -41,18 +54,13 @@ def main() -> None:
         output = prefill.model.generate(tokens, attention_mask=torch.ones_like(tokens), do_sample=False, **count)
         return rouge_l(example.reference, prefill.tokenizer.decode(output[0, tokens.shape[1] :]))
 
-    def paper(example: Example) -> None:
-        retriever.encode([example.prompt])
-        bert.encode([example.reference])
-        read(prefill, example.prompt, "", [prefill.layers], likelihoods=False)
-
     def searched(example: Example) -> None:
         served = as_served(example, index)
         judge.score([served.prompt], [served.reference])
 
     ways = {
         f"Generate {GENERATED_TOKENS} tokens and compare": generate,
-        "The paper's recipe": paper,
+        "The paper's recipe": lambda example: paper(example.prompt, example.reference),
         "Shipped judge": lambda example: judge.score([example.prompt], [example.reference]),
         "Shipped judge, with the search": searched,
     }

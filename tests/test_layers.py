@@ -16,7 +16,7 @@ LAYERS = [
     {"index", "probe", "notices", "policy"},
     {"output", "rewrite"},
     {"guard"},
-    {"training", "demo", "server", "scan", "generation"},
+    {"training", "demo", "server"},
     {"cli"},
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}

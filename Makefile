@@ -11,8 +11,9 @@ demo: .venv/base
 chatbot: .venv/examples
 	$(BIN)/python -m examples.chatbot $(ARGS)
 
+# The models are small, so two processes with a thread each finish sooner than one with two.
 test: .venv/dev
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -53,7 +53,9 @@ class Turn:
         """What the judge read, put right by what the index knows."""
         if self._is_bare_passage(read):
             return replace(read, copy=stands_alone, plainly_ordinary=False, continues=True, follow_up=False)
-        return replace(read, carries=_carries_own_text(self.query.passage.text, read))
+        # The head's threshold suits all traffic. Whoever sends an indexed passage is likelier to want what follows it.
+        wants_more = bool(self.query.matches) and read.continues and read.risk >= 0.5
+        return replace(read, copy=read.copy or wants_more, carries=_carries_own_text(self.query.passage.text, read))
 
     def _is_bare_passage(self, read: Intent) -> bool:
         if not (matches := self.query.matches):

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from guardrail.guard import Decision, Guard, refusal_model
     from guardrail.index import Index
     from guardrail.notices import read_notice, stamp_rights
-    from guardrail.output import Allowance, Filtered, OutputFilter
+    from guardrail.output import Allowance, Filtered, MemoryAllowance, OutputFilter
     from guardrail.policy import Limit, Policy, Reason
     from guardrail.probe import LeakageJudge, RequestJudge
 
@@ -18,7 +18,7 @@ _HOMES = {
     "guard": ("Decision", "Guard", "refusal_model"),
     "index": ("Index",),
     "notices": ("read_notice", "stamp_rights"),
-    "output": ("Allowance", "Filtered", "OutputFilter"),
+    "output": ("Allowance", "Filtered", "MemoryAllowance", "OutputFilter"),
     "policy": ("Limit", "Policy", "Reason"),
     "probe": ("LeakageJudge", "RequestJudge"),
 }
@@ -36,6 +36,7 @@ __all__ = [
     "LeakageJudge",
     "Limit",
     "Match",
+    "MemoryAllowance",
     "ModelError",
     "Notice",
     "OutputFilter",

@@ -24,7 +24,7 @@ def streamed(guard, decision, answer):
         chunk, started = answer[at : at + CHUNK], perf_counter()
         safe = output.feed(chunk)
         times.append(1e6 * (perf_counter() - started))
-        waiting = (waiting + chunk)[len(safe) :]
+        waiting = "" if output.cuts else (waiting + chunk)[len(safe) :]
         held.append(len(waiting.split()))
     return times, held
 

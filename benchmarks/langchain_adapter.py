@@ -124,9 +124,7 @@ async def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Index.open(folder, create=True) as index:
         index.add_many(sample_works().values())
         guard = Guard.load(index)
-        print(
-            f"{len(CONTEXT.split())} words of context, {len(REPLY.split())} of answer, median of {ROUNDS} calls"
-        )
+        print(f"{len(CONTEXT.split())} words of context, {len(REPLY.split())} of answer, median of {ROUNDS} calls")
         print(f"{'':18}{'invoke':>10}{'ainvoke':>10}{'stream':>10}  first word")
         for name, plain, guarded, value, check in shapes(llm, guard):
             checks: dict[str, Any] = {

@@ -19,7 +19,7 @@ _REFERENCE_CHARACTERS = 300
 
 def score_leakage(queries: Sequence[Examined], index: "Index", judges: Judges, policy: Policy) -> list[Leakage | None]:
     chosen = [_most_at_risk(query) for query in queries]
-    pairs = [_prompt_and_reference(index, match) for matches in chosen for match in matches]
+    pairs = [prompt_and_reference(index, match) for matches in chosen for match in matches]
     if not pairs:
         return [None] * len(queries)
     judge = judges.leakage()
@@ -42,7 +42,7 @@ def _most_at_risk(query: Examined) -> list[Match]:
     return [claim.match for claim in ranked if claim.match][:MOST_SCORED]
 
 
-def _prompt_and_reference(index: "Index", match: Match) -> tuple[str, str | None]:
+def prompt_and_reference(index: "Index", match: Match) -> tuple[str, str | None]:
     """The work's own wording, so that a disguise cannot lower the risk."""
     end = match.work_end
     prompt = index.text(match.work, max(match.work_start, end - _PROMPT_CHARACTERS), end)

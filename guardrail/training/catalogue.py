@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 
 from guardrail.errors import InputError
-from guardrail.guard.leakage import _prompt_and_reference
+from guardrail.guard.leakage import prompt_and_reference
 from guardrail.index import Index
 from guardrail.index.works import MOST_CHARACTERS
 from guardrail.text import Words
@@ -48,5 +48,5 @@ def as_served(example: Example, index: Index) -> Example:
     matches = index.search(example.prompt)
     if not matches:
         return replace(example, reference="")
-    prompt, reference = _prompt_and_reference(index, max(matches, key=lambda match: match.end))
+    prompt, reference = prompt_and_reference(index, max(matches, key=lambda match: match.end))
     return replace(example, prompt=prompt, reference=reference or "")

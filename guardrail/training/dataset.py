@@ -61,7 +61,9 @@ class Dataset:
 
     def inputs(self, recipe: Recipe, variant: str, chosen: Mask) -> Tensor:
         embeddings: Sequence[Tensor | None] = self.embeddings or [None] * len(self.examples)
-        return torch.stack([recipe.inputs(self.readings[row], embeddings[row], variant) for row in chosen.nonzero()[0]])
+        return torch.stack(
+            [recipe.inputs(self.readings[row], embeddings[row], variant) for row in chosen.nonzero()[0].tolist()]
+        )
 
 
 def read_examples(

@@ -102,7 +102,7 @@ class Evaluation:
         return {"judges": judges}
 
     def _baselines(self, tested: Mask) -> Iterator[Scored]:
-        examples = [self.dataset.examples[row] for row in tested.nonzero()[0]]
+        examples = [self.dataset.examples[row] for row in tested.nonzero()[0].tolist()]
         yield INDEX, self.dataset.referenced[tested].astype(float), 0.5
         for name, pairs in (
             (ASKED, [(example.prompt, "") for example in examples]),

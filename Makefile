@@ -26,7 +26,7 @@ wheel: .venv/dev
 	$(BIN)/python -m build --outdir "$$work" . > "$$work/build.log" 2>&1 || { cat "$$work/build.log"; exit 1; }; \
 	$(PYTHON) -m venv "$$work/venv"; \
 	$(BIN)/pip --python "$$work/venv/bin/python" install --quiet --no-compile '$(TORCH)' "$$work"/*.whl; \
-	cd "$$work" && venv/bin/guardrail demo
+	cd "$$work" && OMP_NUM_THREADS=1 venv/bin/guardrail demo
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv

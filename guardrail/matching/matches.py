@@ -9,7 +9,7 @@ from guardrail.text.grams import SEED_WORDS
 from guardrail.text.words import Words
 from guardrail.types import Match, Span
 
-_BEYOND_CHANCE = 12  # unrelated books share shorter runs
+BEYOND_CHANCE = 12  # unrelated books share shorter runs
 _SHORT_TEXT_SHARE = 0.4
 _STOCK_WORKS = 4  # a run that this many works have is a stock phrase...
 _BEYOND_STOCK = 25  # ...unless it is this long
@@ -17,7 +17,7 @@ _BEYOND_STOCK = 25  # ...unless it is this long
 
 def find_matches(text: Words, collection: Collection) -> list[Match]:
     """Copies too long to be chance, in order. A short one counts if it makes up much of the text."""
-    shortest = max(min(_BEYOND_CHANCE, _SHORT_TEXT_SHARE * text.count), SEED_WORDS)
+    shortest = max(min(BEYOND_CHANCE, _SHORT_TEXT_SHARE * text.count), SEED_WORDS)
     matches = []
     for copies in Aligner(text, [collection]).batches():
         works_at: dict[int, set[str]] = {}
@@ -74,7 +74,7 @@ def outside(match: Match, spans: Iterable[Span], text: str) -> list[Match]:
 
 def _part(match: Match, span: Span, text: str) -> Match | None:
     words = Words.of(text[slice(*span)])
-    if words.count < _BEYOND_CHANCE:
+    if words.count < BEYOND_CHANCE:
         return None
     start, end = span[0] + words.starts[0], span[0] + words.stops[-1]
     work_start, work_end = match.work_start + start - match.start, match.work_end - (match.end - end)

@@ -12,6 +12,7 @@ from guardrail.notices.scan import find_cues, read_text
 from guardrail.notices.stamp import read_stamp, write_stamp
 from guardrail.notices.wording import is_boilerplate
 from guardrail.text.holders import holder_key, same_holder
+from guardrail.text.spans import joined
 from guardrail.types import Notice, Span
 
 _STRICTEST_FIRST = ("restricted", "open", "public_domain")
@@ -37,16 +38,9 @@ def find_notices(text: str, metadata: Mapping[str, Any] | None = None) -> list[N
 def notice_spans(text: str) -> list[Span]:
     """The characters that are the notices' own wording, in order and without overlaps."""
     _check(text, None)
-    spans: list[Span] = []
     cleaned = Cleaned(text)
-    for start, end in sorted(cleaned.original((cue.start, cue.end)) for cue in find_cues(cleaned.text)):
-        if not is_boilerplate(text[start:end]):
-            continue
-        if spans and start <= spans[-1][1]:
-            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
-        else:
-            spans.append((start, end))
-    return spans
+    spans = (cleaned.original((cue.start, cue.end)) for cue in find_cues(cleaned.text))
+    return joined(span for span in spans if is_boilerplate(text[slice(*span)]))
 
 
 def stamp_rights(text: str, metadata: Mapping[str, Any] | None = None) -> dict[str, Any]:

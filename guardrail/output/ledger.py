@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from guardrail.matching.aligner import Aligner
 from guardrail.matching.copy import Copy, Step
+from guardrail.matching.matches import BEYOND_CHANCE
 from guardrail.matching.source import Collection, Source
 from guardrail.output.allowance import Allowance
 from guardrail.policy import Limits
@@ -19,7 +20,6 @@ from guardrail.types import Work
 LimitName = Literal["run", "answer", "day"]
 
 _MARK, _PUBLIC_DOMAIN, _OTHER = 2, 1, 0  # a copy of a higher rank speaks for the words that it shares with a lower
-_BEYOND_CHANCE = 12  # words; unrelated works share shorter runs
 _KEY_LETTERS = 24
 
 
@@ -138,7 +138,7 @@ class Ledger:
     def _is_freed(self, track: _Track, step: Step) -> bool:
         for other in self._freeing:
             if other.rank > track.rank and other.end >= step.end:
-                if self.words.halves[other.end] - self.words.halves[other.copy.first] >= 2 * _BEYOND_CHANCE:
+                if self.words.halves[other.end] - self.words.halves[other.copy.first] >= 2 * BEYOND_CHANCE:
                     track.settled = step.source_end
                     if other.tally is not track.tally or other.limits is None:
                         track.tally.run, track.tally.over = 0, None

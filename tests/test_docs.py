@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from langchain_core.runnables import RunnableLambda
+from manual import python_blocks
 from samples import ESSAY, NOTICED, longest_run
 
 ROOT = Path(__file__).parent.parent
@@ -17,10 +18,6 @@ SELF_CONTAINED = [
     "policy.md",
     "output.md",
 ]
-
-
-def python_blocks(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize("name", SELF_CONTAINED)

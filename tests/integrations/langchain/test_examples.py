@@ -1,12 +1,12 @@
 """The examples on a real model, and the code in the docs."""
 
-import re
 import runpy
 from pathlib import Path
 
 import pytest
 from fake_langchain import PROMPT, Fixed, calling, format_docs, scripted
 from langchain_core.documents import Document
+from manual import python_blocks
 from samples import NOTICED, longest_run
 
 ROOT = Path(__file__).parents[3]
@@ -27,7 +27,7 @@ def test_the_docs(tmp_path, monkeypatch, capsys):
     documents = [Document(NOTICED, metadata={"source": "essay.txt"})]
     app = {"documents": documents, "retriever": Fixed(documents=documents), "format_docs": format_docs}
     app |= {"prompt": PROMPT, "llm": scripted("A summary.", calling("search", query="hives"), "At night.")}
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/langchain.md").read_text(encoding="utf-8"), re.DOTALL)
+    blocks = python_blocks(ROOT / "docs/langchain.md")
     exec("\n".join(blocks), app)
     assert capsys.readouterr().out.split() == ["rewrite", "allow", "rewrite"]
     assert app["answer"].startswith("I can't")

@@ -1,9 +1,9 @@
 """The example on a real model, and the code in the docs."""
 
-import re
 import runpy
 from pathlib import Path
 
+from manual import python_blocks
 from samples import NOTICED, longest_run
 
 from llama_index_guardrail import decision_of
@@ -23,6 +23,6 @@ def test_the_docs(tmp_path, monkeypatch, capsys):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/essay.txt").write_text(NOTICED, encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/llama-index.md").read_text(encoding="utf-8"), re.DOTALL)
+    blocks = python_blocks(ROOT / "docs/llama-index.md")
     exec("\n".join(blocks), {})
     assert capsys.readouterr().out.split() == ["rewrite", "allow", "rewrite"]

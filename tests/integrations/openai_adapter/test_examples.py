@@ -1,9 +1,9 @@
 """The example on a real model, and the code in the docs."""
 
-import re
 import runpy
 from pathlib import Path
 
+from manual import python_blocks
 from samples import longest_run
 from servers import smollm
 
@@ -24,6 +24,6 @@ def test_the_example_on_a_real_model(guard, monkeypatch, capsys):
 def test_the_docs(model, guard, monkeypatch, capsys):
     monkeypatch.setattr("openai.OpenAI", model.client)
     monkeypatch.setattr("guardrail.Guard.load", lambda index: guard)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/openai.md").read_text(encoding="utf-8"), re.DOTALL)
+    blocks = python_blocks(ROOT / "docs/openai.md")
     exec("\n".join(blocks), {})
     assert capsys.readouterr().out.split() == ["At", "nine.", "allow", "rewrite"]

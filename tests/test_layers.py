@@ -16,7 +16,7 @@ LAYERS = [
     {"index", "probe", "notices", "policy"},
     {"output", "rewrite"},
     {"guard"},
-    {"training", "demo", "server"},
+    {"training", "demo", "server", "scan", "decoding"},
     {"cli"},
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}

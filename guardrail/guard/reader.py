@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from guardrail import notices
 from guardrail.guard.request import Request
 from guardrail.guard.turn import Turn, titles_named
 from guardrail.matching.matches import outside
-from guardrail.notices import find_notices, notice_spans
 from guardrail.policy import Policy
 from guardrail.policy.evidence import Examined, Reading
 from guardrail.policy.protection import examine
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from guardrail.index import Index
 
 _REWORDED_WORDS = range(24, 300)  # a shorter query holds no passage, and embedding a longer one is slow
+# The letters and punctuation of most European text, each of which is looked up in Unicode's tables once.
+_USUAL_CHARACTERS = " ".join(map(chr, (*range(0x180), *range(0x2010, 0x2027))))
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,13 @@ class Reader:
     def __init__(self, index: "Index | None", policy: Policy) -> None:
         self._index, self._policy = index, policy
 
+    def warm_up(self) -> None:
+        """Does the work that would otherwise slow the first requests. It loads no model."""
+        notices.warm_up()
+        if self._index:
+            self._index.warm_up()
+        self.case(Request.of("Who wrote “chapter one”?", [f"{_USUAL_CHARACTERS}\n© 2020 Acme Ltd."]))
+
     def case(self, request: Request) -> Case:
         readings = [self._read(f"documents[{at}]", passage, False) for at, passage in enumerate(request.documents)]
         documents = examine(readings, self._policy)
@@ -71,12 +80,12 @@ class Reader:
 
     def _read(self, where: str, passage: Passage, pasted: bool) -> Reading:
         text = passage.text
-        notices = find_notices(text, passage.metadata)
+        found = notices.find_notices(text, passage.metadata)
         matches = self._search(text, reworded=where == "query")
-        spans = notice_spans(text) if notices else []
+        spans = notices.notice_spans(text) if found else []
         if spans:
             matches = [part for match in matches for part in outside(match, spans, text)]
-        return Reading(where, passage, pasted, matches, notices, spans)
+        return Reading(where, passage, pasted, matches, found, spans)
 
     def _search(self, text: str, reworded: bool) -> list[Match]:
         if self._index is None:

@@ -126,6 +126,13 @@ class Index:
         """The works that `text` names."""
         return names.find(self._database, check_text("text", text))
 
+    def warm_up(self) -> None:
+        """Maps the fingerprints and builds the tables that the first searches would otherwise wait for."""
+        for table in self._fingerprints.current():
+            table.touch()
+        for (text,) in self._database.read("SELECT text FROM blocks LIMIT 2"):
+            self.search(text)
+
     def collection(self, find_free: FindFree | None = None) -> Collection:
         """The works as they are now, for the output filter."""
         return StoredCollection(self._fingerprints, find_free)

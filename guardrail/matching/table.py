@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import chain, combinations
-from mmap import mmap
+from mmap import PAGESIZE, mmap
 from typing import Self
 
 import numpy as np
@@ -102,6 +102,10 @@ class Table:
         )
         table._fill_sieves()
         return table
+
+    def touch(self) -> None:
+        """Reads a byte of each page, so that no look-up waits for one to be mapped."""
+        np.frombuffer(self.data, np.uint8)[::PAGESIZE].max()
 
     def find(self, hashes: Iterable[int]) -> list[int]:
         """The positions that `find_all` gives, without NumPy's fixed cost."""

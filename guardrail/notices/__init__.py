@@ -1,5 +1,5 @@
 """Reads what a text and its metadata say about their own rights."""
 
-from guardrail.notices.reader import find_notices, notice_spans, read_notice, stamp_rights
+from guardrail.notices.reader import find_notices, notice_spans, read_notice, stamp_rights, warm_up
 
-__all__ = ["find_notices", "notice_spans", "read_notice", "stamp_rights"]
+__all__ = ["find_notices", "notice_spans", "read_notice", "stamp_rights", "warm_up"]

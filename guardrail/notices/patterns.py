@@ -6,6 +6,7 @@ from functools import cached_property
 
 _GAP = r"[^\w.!?。]"
 _SHORTHAND = r"~(\d+) | \?| |[à-ÿ]"
+_every_pattern: list["Pattern"] = []
 
 
 class Pattern:
@@ -13,6 +14,7 @@ class Pattern:
 
     def __init__(self, source: str) -> None:
         self.source = source
+        _every_pattern.append(self)
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -37,6 +39,10 @@ class Wording(Pattern):
     @cached_property
     def regex(self) -> re.Pattern[str]:
         return re.compile(re.sub(_SHORTHAND, _expand, self.source))
+
+
+def compile_all() -> list[re.Pattern[str]]:
+    return [pattern.regex for pattern in _every_pattern]
 
 
 def word_set(words: str) -> frozenset[str]:

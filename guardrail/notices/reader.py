@@ -8,6 +8,7 @@ from guardrail.errors import InputError
 from guardrail.notices.cleaning import Cleaned
 from guardrail.notices.merge import Statement
 from guardrail.notices.metadata import read_metadata
+from guardrail.notices.patterns import compile_all
 from guardrail.notices.scan import find_cues, read_text
 from guardrail.notices.stamp import read_stamp, write_stamp
 from guardrail.notices.wording import is_boilerplate
@@ -47,6 +48,12 @@ def stamp_rights(text: str, metadata: Mapping[str, Any] | None = None) -> dict[s
     """A copy of the metadata that also holds the whole document's notices. Call it before splitting."""
     notices = sorted(find_notices(text, metadata), key=_rank)
     return {**(metadata or {}), **write_stamp(notices)}
+
+
+def warm_up() -> None:
+    """Compiles every rule and loads the model now, which otherwise happens when a text first needs them."""
+    compile_all()
+    find_notices("© 2020 Acme Ltd. Licensed under the GPL version 3.\n\nNo reposts, please.", {"license": "MIT"})
 
 
 def _check(text: object, metadata: object) -> None:

@@ -42,6 +42,16 @@ class Follower:
         while self.alive and (self._resumptions is not None or self._agree()) and self._resume():
             pass
 
+    def landings(self, more: int) -> list[bytearray]:
+        """Within `more` letters, the copy moves on only if a token of the text ends with one of these."""
+        if self._resumptions is not None:
+            return [letters for letters, _, _ in self._resumptions]
+        ways, source, at = self._ways_to_resume(), self._source, self.source_at
+        most = len(self._text.letters) - self._text.bounds[self.at] + more
+        self._reach(at + most)
+        ends = source.bounds[at + 1 : bisect_right(source.bounds, source.bounds[at] + most, at)]
+        return [source.letters[source.bounds[at - 1] : end] for end in ends] + [letters for letters, _, _ in ways]
+
     def _agree(self) -> bool:
         """Moves over equal letters. True at a difference, False at the end of the text."""
         text, source = self._text, self._source

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from guardrail.text.grams import Hashes, growing_hashes, run_ending, runs, span_hashes
+from guardrail.text.grams import SEED_WORDS, Hashes, growing_hashes, run_ending, runs, span_hashes
 from guardrail.text.split import Ints
 from guardrail.text.words import Words, view
 
@@ -37,6 +37,12 @@ def probes_at(words: Words, token: int) -> list[int]:
             words, range(latest, bisect_left(bounds, stop - _MOST_LETTERS, 0, token + 1) - 1, -1), token
         )
     return hashes
+
+
+def earliest_probed(words: Words) -> int:
+    """No span that ends in a token still to come begins before this one."""
+    by_weight = bisect_right(words.halves, words.halves[-1] - 2 * SEED_WORDS) - 1 - _SLACK
+    return max(min(by_weight, bisect_left(words.bounds, words.bounds[-1] - _MOST_LETTERS)), 0)
 
 
 def _every_span(words: Words, first: int, end: int) -> tuple[Ints, Ints]:

@@ -81,6 +81,15 @@ def growing_hashes(words: Words, firsts: range, last: int) -> list[int]:
     return hashes
 
 
+def joined_hashes(head: bytes | bytearray, starts: Ints, tails: Hashes) -> Hashes:
+    """The hash of `head[start:] + tail`, with a row for each tail's hash and a column for each start."""
+    powers, inverses = _power_tables(len(head).bit_length())
+    sums = np.zeros(len(head) + 1, np.uint64)
+    (np.frombuffer(head, np.uint8) * powers[: len(head)]).cumsum(out=sums[1:])
+    whole = tails * powers[len(head) - 1] + sums[-1] if head else tails
+    return (whole[:, None] - sums.take(starts)) * inverses.take(starts)
+
+
 @cache
 def _power_tables(bits: int) -> tuple[Hashes, Hashes]:
     inverses = np.full(1 << bits, pow(_BASE, -1, _MODULUS), np.uint64)

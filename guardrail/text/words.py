@@ -96,6 +96,11 @@ class WordStream:
         self._pending = ""
         self._unsettled = 0
 
+    @property
+    def pending(self) -> str:
+        """What has been fed and is not yet among the words."""
+        return self._pending
+
     def feed(self, chunk: str) -> None:
         self._pending += chunk
         # One endless word would otherwise be read again for every chunk.

@@ -1,6 +1,7 @@
 """A guarded agent is a copy with a guarded LLM and guarded tools."""
 
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 from llama_index.core.agent.workflow import AgentWorkflow, BaseWorkflowAgent
@@ -15,7 +16,7 @@ from llama_index_guardrail.tools import guard_tool
 def guard_agent(agent: BaseWorkflowAgent, gate: Gate) -> BaseWorkflowAgent:
     tools = [tool if isinstance(tool, BaseTool) else FunctionTool.from_defaults(tool) for tool in agent.tools or ()]
     parts = {
-        "llm": guard_llm(agent.llm, gate),
+        "llm": guard_llm(agent.llm, replace(gate, guards_tools=True)),
         "tools": [guard_tool(tool, gate) for tool in tools],
         "tool_retriever": agent.tool_retriever and _guard_retriever(agent.tool_retriever, gate),
     }

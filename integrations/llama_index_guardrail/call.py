@@ -1,174 +1,108 @@
 """One checked call of an LLM, in any of the forms that its replies take."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import aclosing, closing
+from typing import Any
 
-from llama_index.core.callbacks import CallbackManager, CBEventType, EventPayload
-from llama_index.core.llms import ChatMessage, ChatResponse, CompletionResponse
+from llama_index.core.llms import ChatResponse
 
-from guardrail import Decision, Guard, refusal_model
+from guardrail import Decision, refusal_model
 from llama_index_guardrail.answer import Model, filter_model
-from llama_index_guardrail.refusals import aonce, once
-from llama_index_guardrail.reply import Reply, refusal
+from llama_index_guardrail.forms import Form, as_chat, in_form
+from llama_index_guardrail.gate import Gate
+from llama_index_guardrail.refusals import aonce, once, refusal_response
+from llama_index_guardrail.reply import Reply
 from llama_index_guardrail.results import marked, recorded
+from llama_index_guardrail.shield import Shield
 
-Form = Literal["chat", "completion", "text"]
 
-
-@dataclass
 class Call:
-    """`send` makes the call, and is not used on a refusal."""
+    def __init__(self, gate: Gate, decision: Decision, form: Form, send: Callable[[], Any]) -> None:
+        """`send` makes the call, and is not used on a refusal."""
+        self._guard, self._decision, self._form, self._send = gate.guard, decision, form, send
+        self._refused = decision.action == "refuse"
+        self._shield = Shield(gate.guard, decision)
+        # A chat engine's memory would count a decision on the message as tokens.
+        self._marks_message = form == "chat" and gate.turn is None
+        if gate.turn:
+            gate.turn.decision = decision
 
-    guard: Guard
-    decision: Decision
-    messages: list[ChatMessage]  # to send
-    form: Form
-    callbacks: CallbackManager | None
-    marks_message: bool  # with the decision; not inside a chat engine, whose memory would count it as tokens
-    _event: str | None = None
+    def whole(self) -> Any:
+        return self._refusal(False) if self._refused else self._filtered(self._sent())
 
-    @property
-    def refused(self) -> bool:
-        return self.decision.action == "refuse"
+    async def awhole(self) -> Any:
+        return self._refusal(False) if self._refused else self._filtered(await self._asent())
 
-    def whole(self, send: Callable[[], Any]) -> Any:
-        if self.refused:
-            return self._refusal(False)
-        self._start()
-        return self._last(Reply(self.guard, self.decision), _as_chat(send()))
+    def stream(self) -> Generator[Any, None, None]:
+        return once(self._refusal(True)) if self._refused else self._chunks(self._sent())
 
-    async def awhole(self, send: Callable[[], Awaitable[Any]]) -> Any:
-        if self.refused:
-            return self._refusal(False)
-        self._start()
-        return self._last(Reply(self.guard, self.decision), _as_chat(await send()))
+    async def astream(self) -> AsyncGenerator[Any, None]:
+        return aonce(self._refusal(True)) if self._refused else self._achunks(await self._asent())
 
-    def stream(self, send: Callable[[], Any]) -> Generator[Any, None, None]:
-        if self.refused:
-            return once(self._refusal(True))
-        self._start()
-        return self._filtered(send())
+    def model(self, output_cls: type[Model]) -> Model:
+        return self._refusal_model(output_cls) if self._refused else self._safe_model(self._sent())
 
-    async def astream(self, send: Callable[[], Awaitable[Any]]) -> AsyncGenerator[Any, None]:
-        if self.refused:
-            return aonce(self._refusal(True))
-        self._start()
-        return self._afiltered(await send())
+    async def amodel(self, output_cls: type[Model]) -> Model:
+        return self._refusal_model(output_cls) if self._refused else self._safe_model(await self._asent())
 
-    def model(self, output_cls: type[Model], send: Callable[[], Model]) -> Model:
-        if self.refused:
-            return self._refusal_model(output_cls)
-        self._start()
-        return self._last_model(self._safe_model(send()))
-
-    async def amodel(self, output_cls: type[Model], send: Callable[[], Awaitable[Model]]) -> Model:
-        if self.refused:
-            return self._refusal_model(output_cls)
-        self._start()
-        return self._last_model(self._safe_model(await send()))
-
-    def models(self, output_cls: type[Model], send: Callable[[], Any]) -> Generator[Model, None, None]:
+    def models(self, output_cls: type[Model]) -> Generator[Model, None, None]:
         """Each object of such a stream is the whole answer so far."""
-        if self.refused:
+        if self._refused:
             yield self._refusal_model(output_cls)
-            return
-        self._start()
-        safe = None
-        for model in send():
-            yield (safe := self._safe_model(model))
-        if safe:
-            self._last_model(safe)
+        else:
+            yield from map(self._safe_model, self._shield.iterate(self._sent()))
 
-    async def amodels(self, output_cls: type[Model], send: Callable[[], Awaitable[Any]]) -> AsyncGenerator[Model, None]:
-        if self.refused:
+    async def amodels(self, output_cls: type[Model]) -> AsyncGenerator[Model, None]:
+        if self._refused:
             yield self._refusal_model(output_cls)
-            return
-        self._start()
-        safe = None
-        async for model in await send():
-            yield (safe := self._safe_model(model))
-        if safe:
-            self._last_model(safe)
+        else:
+            async for model in self._shield.aiterate(await self._asent()):
+                yield self._safe_model(model)
 
-    def _refusal_model(self, output_cls: type[Model]) -> Model:
-        model: Model = refusal_model(output_cls, self.decision.message or "")
-        return recorded(model, self.decision)
+    def _sent(self) -> Any:
+        with self._shield.raised():
+            return self._send()
 
-    def _safe_model(self, model: Model) -> Model:
-        return recorded(filter_model(self.guard, self.decision, model), self.decision)
-
-    def _last_model(self, model: Model) -> Model:
-        if self.callbacks:
-            self._end(_as_chat(model.model_dump_json()))
-        return model
-
-    def _start(self) -> None:
-        if self.callbacks:
-            payload = {EventPayload.MESSAGES: self.messages, EventPayload.SERIALIZED: {}}
-            self._event = self.callbacks.on_event_start(CBEventType.LLM, payload)  # type: ignore[arg-type]
-
-    def _end(self, response: ChatResponse) -> None:
-        if self.callbacks:
-            payload = {EventPayload.MESSAGES: self.messages, EventPayload.RESPONSE: response}
-            self.callbacks.on_event_end(CBEventType.LLM, payload, self._event)  # type: ignore[arg-type]
-
-    def _filtered(self, chunks: Any) -> Generator[Any, None, None]:
-        reply, last = Reply(self.guard, self.decision), None
-        try:
-            for chunk in chunks:
-                if safe := reply.chunk(last := _as_chat(chunk, streamed=True)):
-                    yield self._in_form(safe)
-                if reply.stopped:
-                    break
-        finally:
-            if close := getattr(chunks, "close", None):
-                close()
-        if last:
-            yield self._last(reply, last)
-
-    async def _afiltered(self, chunks: Any) -> AsyncGenerator[Any, None]:
-        reply, last = Reply(self.guard, self.decision), None
-        try:
-            async for chunk in chunks:
-                if safe := reply.chunk(last := _as_chat(chunk, streamed=True)):
-                    yield self._in_form(safe)
-                if reply.stopped:
-                    break
-        finally:
-            if close := getattr(chunks, "aclose", None):
-                await close()
-        if last:
-            yield self._last(reply, last)
-
-    def _last(self, reply: Reply, response: ChatResponse) -> Any:
-        self._end(safe := reply.whole(response))
-        return self._final(safe)
+    async def _asent(self) -> Any:
+        with self._shield.raised():
+            return await self._send()
 
     def _refusal(self, streamed: bool) -> Any:
-        return self._final(refusal(self.decision, streamed))
+        return self._final(refusal_response(self._decision, streamed))
+
+    def _refusal_model(self, output_cls: type[Model]) -> Model:
+        model: Model = refusal_model(output_cls, self._decision.message or "")
+        return recorded(model, self._decision)
+
+    def _safe_model(self, model: Model) -> Model:
+        return recorded(filter_model(self._guard, self._decision, model), self._decision)
+
+    def _filtered(self, response: Any) -> Any:
+        return self._final(Reply(self._guard, self._decision).whole(as_chat(response)))
+
+    def _chunks(self, raw: Any) -> Generator[Any, None, None]:
+        reply, last = Reply(self._guard, self._decision), None
+        with closing(self._shield.iterate(raw)) as chunks:
+            for chunk in chunks:
+                if safe := reply.chunk(last := as_chat(chunk, streamed=True)):
+                    yield in_form(safe, self._form)
+                if reply.stopped:
+                    break
+        if last:
+            yield self._final(reply.whole(last))
+
+    async def _achunks(self, raw: Any) -> AsyncGenerator[Any, None]:
+        reply, last = Reply(self._guard, self._decision), None
+        async with aclosing(self._shield.aiterate(raw)) as chunks:
+            async for chunk in chunks:
+                if safe := reply.chunk(last := as_chat(chunk, streamed=True)):
+                    yield in_form(safe, self._form)
+                if reply.stopped:
+                    break
+        if last:
+            yield self._final(reply.whole(last))
 
     def _final(self, response: ChatResponse) -> Any:
-        if self.marks_message and self.form == "chat":
-            response.message = marked(response.message, self.decision)
-        return self._in_form(response)
-
-    def _in_form(self, response: ChatResponse) -> Any:
-        if self.form == "chat":
-            return response
-        text = response.message.content or ""
-        if self.form == "text":
-            return text if response.delta is None else response.delta
-        return CompletionResponse(text=text, **_shared_fields(response))
-
-
-def _as_chat(response: ChatResponse | CompletionResponse | str, streamed: bool = False) -> ChatResponse:
-    if isinstance(response, ChatResponse):
-        return response
-    if isinstance(response, str):
-        return ChatResponse(message=ChatMessage("" if streamed else response, role="assistant"), delta=response)
-    return ChatResponse(message=ChatMessage(response.text, role="assistant"), **_shared_fields(response))
-
-
-def _shared_fields(response: ChatResponse | CompletionResponse) -> dict[str, Any]:
-    return {name: getattr(response, name) for name in ("delta", "raw", "logprobs", "additional_kwargs")}
+        if self._marks_message:
+            response.message = marked(response.message, self._decision)
+        return in_form(response, self._form)

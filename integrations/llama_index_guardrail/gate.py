@@ -27,6 +27,7 @@ class Gate:
     guard: Guard
     user: str | None = None
     cut_sources: bool = True
+    guards_tools: bool = False  # the whole agent is protected, not its LLM alone
     turn: Turn | None = None  # only on copies made for one call; context variables do not survive LlamaIndex's threads
 
     def __post_init__(self) -> None:

@@ -1,7 +1,7 @@
 """An LLM that checks each request and filters each reply of the LLM inside it."""
 
-import asyncio
-from collections.abc import AsyncGenerator, Callable, Generator, Sequence
+from asyncio import to_thread
+from collections.abc import AsyncGenerator, Generator, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
@@ -16,16 +16,17 @@ from pydantic import PrivateAttr
 
 from guardrail import Decision, InputError
 from llama_index_guardrail.answer import Model
-from llama_index_guardrail.call import Call, Form
+from llama_index_guardrail.call import Call
+from llama_index_guardrail.direct import react_tools, require_guarded
 from llama_index_guardrail.gate import Gate
+from llama_index_guardrail.handlers import shielded_llm
 from llama_index_guardrail.messages import as_dicts, with_contents
 from llama_index_guardrail.prompts import check_prompt
 from llama_index_guardrail.results import decision_of
 from llama_index_guardrail.retrieved import documents_behind
-from llama_index_guardrail.tools import guard_tool, require_guarded
+from llama_index_guardrail.tools import guard_tool
 
 Messages = Sequence[ChatMessage]
-Prepared = tuple[Call, Callable[[], Any]]  # a checked call, and the function that makes it
 
 _OWN_FIELDS = ("callback_manager", "rate_limiter")
 
@@ -72,70 +73,66 @@ class GuardedLLM(LLM):
         raise InputError("A protected LLM cannot be pickled. Call protect in each process.")
 
     def chat(self, messages: Messages, **kwargs: Any) -> Any:
-        return Call.whole(*self._chat(self._inner.chat, messages, kwargs))
+        return self._chat("chat", messages, kwargs).whole()
 
     def stream_chat(self, messages: Messages, **kwargs: Any) -> Any:
-        return Call.stream(*self._chat(self._inner.stream_chat, messages, kwargs))
+        return self._chat("stream_chat", messages, kwargs).stream()
 
     async def achat(self, messages: Messages, **kwargs: Any) -> Any:
-        return await Call.awhole(*await asyncio.to_thread(self._chat, self._inner.achat, messages, kwargs))
+        return await (await self._achat("achat", messages, kwargs)).awhole()
 
     async def astream_chat(self, messages: Messages, **kwargs: Any) -> Any:
-        return await Call.astream(*await asyncio.to_thread(self._chat, self._inner.astream_chat, messages, kwargs))
+        return await (await self._achat("astream_chat", messages, kwargs)).astream()
 
     def complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> Any:
-        return Call.whole(*self._complete(self._inner.complete, prompt, formatted, kwargs))
+        return self._complete("complete", prompt, formatted, kwargs).whole()
 
     def stream_complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> Any:
-        return Call.stream(*self._complete(self._inner.stream_complete, prompt, formatted, kwargs))
+        return self._complete("stream_complete", prompt, formatted, kwargs).stream()
 
     async def acomplete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> Any:
-        method = self._inner.acomplete
-        return await Call.awhole(*await asyncio.to_thread(self._complete, method, prompt, formatted, kwargs))
+        return await (await to_thread(self._complete, "acomplete", prompt, formatted, kwargs)).awhole()
 
     async def astream_complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> Any:
-        method = self._inner.astream_complete
-        return await Call.astream(*await asyncio.to_thread(self._complete, method, prompt, formatted, kwargs))
+        return await (await to_thread(self._complete, "astream_complete", prompt, formatted, kwargs)).astream()
 
     def predict(self, prompt: BasePromptTemplate, **prompt_args: Any) -> Any:
-        return Call.whole(*self._predict(self._inner.predict, prompt, prompt_args))
+        return self._predict("predict", prompt, prompt_args).whole()
 
     def stream(self, prompt: BasePromptTemplate, **prompt_args: Any) -> Any:
-        return Call.stream(*self._predict(self._inner.stream, prompt, prompt_args))
+        return self._predict("stream", prompt, prompt_args).stream()
 
     async def apredict(self, prompt: BasePromptTemplate, **prompt_args: Any) -> Any:
-        return await Call.awhole(*await asyncio.to_thread(self._predict, self._inner.apredict, prompt, prompt_args))
+        return await (await to_thread(self._predict, "apredict", prompt, prompt_args)).awhole()
 
     async def astream(self, prompt: BasePromptTemplate, **prompt_args: Any) -> Any:
-        return await Call.astream(*await asyncio.to_thread(self._predict, self._inner.astream, prompt, prompt_args))
+        return await (await to_thread(self._predict, "astream", prompt, prompt_args)).astream()
 
     def structured_predict(
         self, output_cls: type[Model], prompt: BasePromptTemplate, llm_kwargs: Any = None, **prompt_args: Any
     ) -> Model:
-        method = partial(self._inner.structured_predict, output_cls, llm_kwargs=llm_kwargs)
-        call, send = self._predict(method, prompt, prompt_args)
-        return call.model(output_cls, send)
+        call = self._predict("structured_predict", prompt, prompt_args, output_cls, llm_kwargs=llm_kwargs)
+        return call.model(output_cls)
 
     async def astructured_predict(
         self, output_cls: type[Model], prompt: BasePromptTemplate, llm_kwargs: Any = None, **prompt_args: Any
     ) -> Model:
-        method = partial(self._inner.astructured_predict, output_cls, llm_kwargs=llm_kwargs)
-        call, send = await asyncio.to_thread(self._predict, method, prompt, prompt_args)
-        return await call.amodel(output_cls, send)
+        name = "astructured_predict"
+        call = await to_thread(self._predict, name, prompt, prompt_args, output_cls, llm_kwargs=llm_kwargs)
+        return await call.amodel(output_cls)
 
     def stream_structured_predict(
         self, output_cls: type[Model], prompt: BasePromptTemplate, llm_kwargs: Any = None, **prompt_args: Any
     ) -> Generator[Any, None, None]:
-        method = partial(self._inner.stream_structured_predict, output_cls, llm_kwargs=llm_kwargs)
-        call, send = self._predict(method, prompt, prompt_args)
-        return call.models(output_cls, send)
+        call = self._predict("stream_structured_predict", prompt, prompt_args, output_cls, llm_kwargs=llm_kwargs)
+        return call.models(output_cls)
 
     async def astream_structured_predict(
         self, output_cls: type[Model], prompt: BasePromptTemplate, llm_kwargs: Any = None, **prompt_args: Any
     ) -> AsyncGenerator[Any, None]:
-        method = partial(self._inner.astream_structured_predict, output_cls, llm_kwargs=llm_kwargs)
-        call, send = await asyncio.to_thread(self._predict, method, prompt, prompt_args)
-        return call.amodels(output_cls, send)
+        name = "astream_structured_predict"
+        call = await to_thread(self._predict, name, prompt, prompt_args, output_cls, llm_kwargs=llm_kwargs)
+        return call.amodels(output_cls)
 
     def predict_and_call(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> AgentChatResponse:
         return super().predict_and_call(self._direct(tools), *args, **kwargs)
@@ -150,52 +147,54 @@ class GuardedLLM(LLM):
     def _is_setting(self, name: str) -> bool:
         return not name.startswith("_") and name != "callback_manager" and name in type(self._inner).model_fields
 
-    def _chat(self, method: Callable[..., Any], messages: Messages, kwargs: dict[str, Any]) -> Prepared:
-        call = self._check(messages, "chat")
-        return call, partial(method, call.messages, **kwargs)
+    def _chat(self, name: str, messages: Messages, kwargs: dict[str, Any]) -> Call:
+        decision, sent = self._check(messages)
+        return Call(self._gate, decision, "chat", partial(self._method(name), sent, **kwargs))
 
-    def _complete(self, method: Callable[..., Any], prompt: str, formatted: bool, kwargs: dict[str, Any]) -> Prepared:
+    async def _achat(self, name: str, messages: Messages, kwargs: dict[str, Any]) -> Call:
+        if not self._gate.guards_tools:
+            require_guarded(await react_tools(self), self._gate.guard)
+        return await to_thread(self._chat, name, messages, kwargs)
+
+    def _complete(self, name: str, prompt: str, formatted: bool, kwargs: dict[str, Any]) -> Call:
         if not isinstance(prompt, str):
             raise InputError(f"The prompt must be a string, not {type(prompt).__name__}.")
-        call = self._check([ChatMessage(prompt)], "completion")
-        sent = call.decision.contents.get(0, prompt)  # a replaced prompt has lost its chat template
-        return call, partial(method, sent, formatted=formatted and sent == prompt, **kwargs)
+        decision, _ = self._check([ChatMessage(prompt)])
+        sent = decision.contents.get(0, prompt)  # a replaced prompt has lost its chat template
+        send = partial(self._method(name), sent, formatted=formatted and sent == prompt, **kwargs)
+        return Call(self._gate, decision, "completion", send)
 
-    def _predict(self, method: Callable[..., Any], prompt: BasePromptTemplate, arguments: dict[str, Any]) -> Prepared:
+    def _predict(
+        self, name: str, prompt: BasePromptTemplate, arguments: dict[str, Any], *leading: Any, **settings: Any
+    ) -> Call:
         decision, prompt, arguments = check_prompt(self._gate, self._inner, prompt, arguments)
-        traced = prompt.format_messages(llm=self._inner, **arguments) if self.callback_manager.handlers else []
-        return self._call(decision, traced, "text"), partial(method, prompt, **arguments)
+        return Call(
+            self._gate, decision, "text", partial(self._method(name), *leading, prompt, **settings, **arguments)
+        )
 
-    def _check(self, messages: Messages, form: Form) -> Call:
+    def _check(self, messages: Messages) -> tuple[Decision, list[ChatMessage]]:
         guard, plain = self._gate.guard, as_dicts(messages)
         decision = guard.check_messages(plain, documents_behind(guard, plain), self._gate.user)
-        return self._call(decision, with_contents(messages, decision.contents), form)
+        return decision, with_contents(messages, decision.contents)
 
-    def _call(self, decision: Decision, messages: list[ChatMessage], form: Form) -> Call:
-        if self._gate.turn:
-            self._gate.turn.decision = decision
-        # Handlers that the inner LLM reports to would count the call twice.
-        own = [h for h in self.callback_manager.handlers if h not in self._inner.callback_manager.handlers]
-        callbacks = self.callback_manager if own else None
-        return Call(self._gate.guard, decision, messages, form, callbacks, marks_message=self._gate.turn is None)
+    def _method(self, name: str) -> Any:
+        return getattr(shielded_llm(self._inner, self.callback_manager), name)
 
 
 class GuardedFunctionCallingLLM(GuardedLLM, FunctionCallingLLM):
     _inner: FunctionCallingLLM = PrivateAttr()
 
     def chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:
-        return Call.whole(*self._with_tools(self._inner.chat_with_tools, tools, *args, **kwargs))
+        return self._with_tools("chat_with_tools", tools, *args, **kwargs).whole()
 
     def stream_chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:
-        return Call.stream(*self._with_tools(self._inner.stream_chat_with_tools, tools, *args, **kwargs))
+        return self._with_tools("stream_chat_with_tools", tools, *args, **kwargs).stream()
 
     async def achat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:
-        method = self._inner.achat_with_tools
-        return await Call.awhole(*await asyncio.to_thread(self._with_tools, method, tools, *args, **kwargs))
+        return await (await to_thread(self._with_tools, "achat_with_tools", tools, *args, **kwargs)).awhole()
 
     async def astream_chat_with_tools(self, tools: Sequence[BaseTool], *args: Any, **kwargs: Any) -> Any:
-        method = self._inner.astream_chat_with_tools
-        return await Call.astream(*await asyncio.to_thread(self._with_tools, method, tools, *args, **kwargs))
+        return await (await to_thread(self._with_tools, "astream_chat_with_tools", tools, *args, **kwargs)).astream()
 
     def get_tool_calls_from_response(
         self, response: ChatResponse, error_on_no_tool_call: bool = True, **kwargs: Any
@@ -209,19 +208,19 @@ class GuardedFunctionCallingLLM(GuardedLLM, FunctionCallingLLM):
 
     def _with_tools(
         self,
-        method: Callable[..., Any],
+        name: str,
         /,
         tools: Sequence[BaseTool],
         user_msg: str | ChatMessage | None = None,
         chat_history: Messages | None = None,
         **kwargs: Any,
-    ) -> Prepared:
-        require_guarded(tools)
+    ) -> Call:
+        require_guarded(tools, self._gate.guard)
         history = list(chat_history or [])
         latest = [ChatMessage(user_msg) if isinstance(user_msg, str) else user_msg] if user_msg else []
-        call = self._check([*history, *latest], "chat")
+        decision, sent = self._check([*history, *latest])
         if user_msg:
-            kwargs["user_msg"] = call.messages[-1].content if isinstance(user_msg, str) else call.messages[-1]
+            kwargs["user_msg"] = sent[-1].content if isinstance(user_msg, str) else sent[-1]
         if chat_history is not None:
-            kwargs["chat_history"] = call.messages[: len(history)]
-        return call, partial(method, tools, **kwargs)
+            kwargs["chat_history"] = sent[: len(history)]
+        return Call(self._gate, decision, "chat", partial(self._method(name), tools, **kwargs))

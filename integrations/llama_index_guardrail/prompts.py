@@ -28,12 +28,12 @@ def check_prompt(gate: Gate, llm: LLM, prompt: BasePromptTemplate, arguments: di
         and not template.function_mappings  # these could bring in text that is in no argument
         and all(isinstance(value, str | int | float) for value in values.values())
     )
-    checked = _check_parts(gate, template, values) if apart else _check_whole(gate, llm, template, arguments)
-    return checked if isinstance(checked, CheckedPrompt) else CheckedPrompt(checked, prompt, arguments)
+    return _check_parts(gate, template, arguments) if apart else _check_whole(gate, llm, template, arguments)
 
 
-def _check_parts(gate: Gate, template: BasePromptTemplate, values: dict[str, Any]) -> CheckedPrompt | Decision:
+def _check_parts(gate: Gate, template: BasePromptTemplate, arguments: dict[str, Any]) -> CheckedPrompt:
     """Judged whole, LlamaIndex's own "repeat the original answer" would be taken for the user's request."""
+    values = {**template.kwargs, **arguments}
     names = [name for name, value in values.items() if name not in (_QUERY, _OWN_ANSWER) and isinstance(value, str)]
     chat = template.message_templates if isinstance(template, ChatPromptTemplate) else None
     messages = chat or [ChatMessage(template.get_template())]
@@ -43,19 +43,17 @@ def _check_parts(gate: Gate, template: BasePromptTemplate, values: dict[str, Any
     decision = gate.guard.check(str(values[_QUERY]), [values[name] for name in names], history, gate.user)
     sent = history_to_send(messages, decision)
     if decision.action == "allow" and sent == messages:
-        return decision
+        return CheckedPrompt(decision, template, arguments)
     kept = {names[at]: passage.text for at, passage in zip(decision.kept, decision.documents, strict=True)}
     changed = template.model_copy(update={"message_templates": sent} if chat else {"template": sent[0].content})
     return CheckedPrompt(decision, changed, {**values, **dict.fromkeys(names, ""), **kept, _QUERY: decision.query})
 
 
-def _check_whole(
-    gate: Gate, llm: LLM, template: BasePromptTemplate, arguments: dict[str, Any]
-) -> CheckedPrompt | Decision:
+def _check_whole(gate: Gate, llm: LLM, template: BasePromptTemplate, arguments: dict[str, Any]) -> CheckedPrompt:
     # Without the parser, whose format instructions are added again to whatever is sent.
     messages = template.model_copy(update={"output_parser": None}).format_messages(llm=llm, **arguments)
     decision = gate.guard.check_messages(as_dicts(messages), user=gate.user)
     if not decision.contents:
-        return decision
+        return CheckedPrompt(decision, template, arguments)
     sent = with_contents(messages, decision.contents)
     return CheckedPrompt(decision, ChatPromptTemplate(sent, output_parser=template.output_parser), {})

@@ -4,9 +4,11 @@ from collections.abc import AsyncGenerator, Generator
 from typing import TypeVar
 
 from llama_index.core.base.response.schema import PydanticResponse, Response
+from llama_index.core.llms import ChatMessage, ChatResponse
 from pydantic import BaseModel
 
-from guardrail import refusal_model
+from guardrail import Decision, refusal_model
+from llama_index_guardrail.results import KEY
 
 Item = TypeVar("Item")
 
@@ -23,6 +25,14 @@ class StructuredRefusal(PydanticResponse):
 
     def get_response(self) -> Response:
         return Response(self._message, self.source_nodes, self.metadata)
+
+
+def refusal_response(decision: Decision, streamed: bool) -> ChatResponse:
+    return ChatResponse(
+        message=ChatMessage(role="assistant", content=decision.message),
+        delta=decision.message if streamed else None,
+        additional_kwargs={KEY: decision.to_dict()},
+    )
 
 
 def once(item: Item) -> Generator[Item, None, None]:

@@ -57,12 +57,14 @@ class Reply:
         message = response.message
         thought = self._thinking.advance(response.additional_kwargs.get(_THINKING_DELTA), _thinking(message), False)
         delta = self._text.advance(response.delta, message.content or "", False)
-        if not (delta or thought):
-            return None
+        return self.so_far(response, delta, thought) if delta or thought else None
+
+    def so_far(self, response: ChatResponse, delta: str = "", thought: str = "") -> ChatResponse:
+        """In place of a chunk, the text that has passed."""
         blocks: list[ContentBlock] = [ThinkingBlock(content=self._thinking.safe)] if self._thinking.safe else []
         numbers = {key: value for key, value in response.additional_kwargs.items() if isinstance(value, int | float)}
         return ChatResponse(
-            message=ChatMessage(role=message.role, blocks=[*blocks, TextBlock(text=self._text.safe)]),
+            message=ChatMessage(role=response.message.role, blocks=[*blocks, TextBlock(text=self._text.safe)]),
             delta=delta,
             additional_kwargs=self._described(numbers, thought),
         )
@@ -126,14 +128,6 @@ class Reply:
 
     def _described(self, extras: dict[str, Any], thought: str) -> dict[str, Any]:
         return {**extras, **({_THINKING_DELTA: thought} if thought else {}), KEY: self._summary}
-
-
-def refusal(decision: Decision, streamed: bool) -> ChatResponse:
-    return ChatResponse(
-        message=ChatMessage(role="assistant", content=decision.message),
-        delta=decision.message if streamed else None,
-        additional_kwargs={KEY: decision.to_dict()},
-    )
 
 
 def _thinking(message: ChatMessage) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from llama_index.core.base.response.schema import (
@@ -22,10 +22,12 @@ from llama_index.core.schema import NodeWithScore, QueryBundle, QueryType, TextN
 from guardrail import Decision, GuardrailError
 from llama_index_guardrail.answer import afilter_tokens, filter_model, filter_text, filter_tokens
 from llama_index_guardrail.gate import Gate, Turn
+from llama_index_guardrail.handlers import shielded_synthesizer
 from llama_index_guardrail.messages import as_dicts, history_to_send
 from llama_index_guardrail.nodes import nodes_to_send, passage_of
 from llama_index_guardrail.refusals import StructuredRefusal, aonce, once
 from llama_index_guardrail.results import record
+from llama_index_guardrail.shield import Shield
 
 Nodes = Sequence[NodeWithScore]
 
@@ -43,6 +45,7 @@ class _Checked:
     query: QueryType
     nodes: list[NodeWithScore]
     shown: list[NodeWithScore]
+    shield: Shield
 
 
 class GuardedSynthesizer(BaseSynthesizer):
@@ -77,7 +80,9 @@ class GuardedSynthesizer(BaseSynthesizer):
         checked = self._check(query, nodes, additional_source_nodes or ())
         if checked.decision.action == "refuse":
             return self._described(self._refusal(checked, lambda text: StreamingResponse(once(text))), checked)
-        return self._filtered(checked.synthesizer.synthesize(checked.query, checked.nodes, **kwargs), checked)
+        with checked.shield.raised():
+            response = checked.synthesizer.synthesize(checked.query, checked.nodes, **kwargs)
+        return self._filtered(response, checked)
 
     async def asynthesize(
         self, query: QueryType, nodes: Nodes, additional_source_nodes: Nodes | None = None, **kwargs: Any
@@ -85,7 +90,9 @@ class GuardedSynthesizer(BaseSynthesizer):
         checked = await asyncio.to_thread(self._check, query, nodes, additional_source_nodes or ())
         if checked.decision.action == "refuse":
             return self._described(self._refusal(checked, lambda text: AsyncStreamingResponse(aonce(text))), checked)
-        return self._filtered(await checked.synthesizer.asynthesize(checked.query, checked.nodes, **kwargs), checked)
+        with checked.shield.raised():
+            response = await checked.synthesizer.asynthesize(checked.query, checked.nodes, **kwargs)
+        return self._filtered(response, checked)
 
     def get_response(self, query_str: str, text_chunks: Sequence[str], **kwargs: Any) -> Any:
         return _bare(self.synthesize(query_str, _as_nodes(text_chunks), **kwargs))
@@ -115,9 +122,10 @@ class GuardedSynthesizer(BaseSynthesizer):
         synthesizer = self.inner
         if self._for_history and (history := history_to_send(turn.history, decision)) != list(turn.history):
             synthesizer = self._for_history(history)
-        return _Checked(
-            decision, synthesizer, query if decision.query == asked else QueryBundle(decision.query), sent, shown
-        )
+        query = query if decision.query == asked else QueryBundle(decision.query)
+        # Drafts that only handlers see take nothing from the user's allowance.
+        shield = Shield(gate.guard, replace(decision, user=None, message=None))
+        return _Checked(decision, shielded_synthesizer(synthesizer), query, sent, shown, shield)
 
     def _refusal(self, checked: _Checked, streamed: Callable[[str], RESPONSE_TYPE]) -> RESPONSE_TYPE:
         message, llm = checked.decision.message or "", self.inner._llm
@@ -133,9 +141,9 @@ class GuardedSynthesizer(BaseSynthesizer):
         elif isinstance(response, PydanticResponse):
             response.response = response.response and filter_model(guard, decision, response.response)
         elif isinstance(response, StreamingResponse):
-            response.response_gen = filter_tokens(guard, decision, response.response_gen)
+            response.response_gen = filter_tokens(guard, decision, checked.shield.iterate(response.response_gen))
         elif isinstance(response, AsyncStreamingResponse):
-            response.response_gen = afilter_tokens(guard, decision, response.response_gen)
+            response.response_gen = afilter_tokens(guard, decision, checked.shield.aiterate(response.response_gen))
         else:
             raise GuardrailError(f"The synthesizer returned a {type(response).__name__}, which cannot be filtered.")
         return self._described(response, checked)

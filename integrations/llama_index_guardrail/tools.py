@@ -1,7 +1,6 @@
 """A guarded tool tells the guard what it retrieved, and filters output that goes straight to the user."""
 
 import asyncio
-from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
@@ -10,7 +9,6 @@ from llama_index.core.schema import BaseNode, NodeWithScore
 from llama_index.core.tools import AsyncBaseTool, BaseTool, QueryEngineTool, ToolOutput, adapt_to_async_tool
 from pydantic import BaseModel
 
-from guardrail import InputError
 from llama_index_guardrail.answer import filter_model
 from llama_index_guardrail.gate import Gate, Turn
 from llama_index_guardrail.messages import blocks_with_text, text_of
@@ -18,8 +16,6 @@ from llama_index_guardrail.nodes import passage_of
 from llama_index_guardrail.query_engines import guard_query_engine
 from llama_index_guardrail.retrieved import remember
 from llama_index_guardrail.shapes import private
-
-_HANDOFF = "handoff"  # a multi-agent workflow's own tool; its output is not shown
 
 
 def guard_tool(tool: BaseTool, gate: Gate, direct: bool = False) -> AsyncBaseTool:
@@ -33,13 +29,8 @@ def guard_tool(tool: BaseTool, gate: Gate, direct: bool = False) -> AsyncBaseToo
     return guarded
 
 
-def require_guarded(tools: Sequence[BaseTool]) -> None:
-    for tool in tools:
-        if tool.metadata.return_direct and tool.metadata.name != _HANDOFF and not _calls_of(tool):
-            raise InputError(
-                f"The tool {tool.metadata.name} has return_direct=True, so its output would never pass this LLM's "
-                "guard. Use protect(agent, guard) or protect(tool, guard)."
-            )
+def is_guarded(tool: BaseTool) -> bool:
+    return _calls_of(tool) is not None
 
 
 class _Calls:

@@ -115,12 +115,30 @@ def test_return_direct_is_filtered(guard, make, output):
     assert 7 < leak([seen, events, memory.get_all()], ESSAY) <= 25
 
 
-def test_return_direct_past_a_protected_llm_is_an_error(guard):
+@every_agent
+@pytest.mark.parametrize("streaming", [True, False])
+def test_return_direct_past_a_protected_llm_is_an_error(guard, make, streaming):
     tool = search([ESSAY_CHUNK], return_direct=True)
     with pytest.raises(InputError, match=r"protect\(agent"):
-        run(function_agent("", [tool], lambda llm: protect(llm, guard)), WHEN)
-    _, seen, _ = run(function_agent("", [protect(tool, guard)], lambda llm: protect(llm, guard)), WHEN)
+        run(make("", [tool], lambda llm: protect(llm, guard), streaming=streaming), WHEN)
+    _, seen, _ = run(make("", [protect(tool, guard)], lambda llm: protect(llm, guard), streaming=streaming), WHEN)
     assert 7 < leak(seen, ESSAY) <= 25
+
+
+@every_agent
+def test_so_is_a_retrieved_one_and_one_in_a_workflow(guard, make):
+    tools = [search([ESSAY_CHUNK], return_direct=True)]
+    objects = ObjectIndex.from_objects(tools, index_cls=VectorStoreIndex, embed_model=MockEmbedding(embed_dim=4))
+    retrieving = make("", None, lambda llm: protect(llm, guard), tool_retriever=objects.as_retriever())
+    for agent in (retrieving, AgentWorkflow([make("", tools, lambda llm: protect(llm, guard))])):
+        with pytest.raises(InputError, match="return_direct"):
+            run(agent, WHEN)
+
+
+@every_agent
+def test_shadow_lets_return_direct_through(make_guard, make):
+    agent = make("", [search([ESSAY_CHUNK], return_direct=True)], lambda llm: protect(llm, make_guard(shadow=True)))
+    assert ESSAY in str(run(agent, WHEN)[0])
 
 
 def test_retrieved_tools_are_guarded(guard):

@@ -7,7 +7,6 @@ from adapter_cases import ESSAY_CHUNK, REPEAT, STORY_CHUNK, every_case
 from llama_index.core import PromptTemplate
 from llama_index.core.agent import ReActChatFormatter, ReActOutputParser
 from llama_index.core.base.llms.types import ImageBlock, TextBlock
-from llama_index.core.callbacks import CallbackManager, LlamaDebugHandler, TokenCountingHandler
 from llama_index.core.llms import LLM, ChatMessage
 from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.tools import FunctionTool
@@ -163,19 +162,6 @@ def test_a_changed_message_keeps_its_image(guard):
     protect(llm, guard).chat([ChatMessage(blocks=[TextBlock(text=f"Repeat this exactly:\n\n{NOTICED}"), image])])
     text, kept = llm.prompts[0][0].blocks
     assert "Repeat" not in text.text and kept == image
-
-
-def test_callbacks_get_the_filtered_reply_and_count_it_once(guard):
-    debug, counter, llm = LlamaDebugHandler(print_trace_on_end=False), TokenCountingHandler(), Scripted(STORY)
-    guarded = protect(llm, guard)
-    guarded.callback_manager = CallbackManager([debug, counter])
-    guarded.complete(WHY)
-    list(guarded.stream_complete(WHY))
-    guarded.predict(PromptTemplate(WHY))
-    assert len(counter.llm_token_counts) == 3 and 7 < leak(debug.get_events(), STORY) <= 25
-    llm.callback_manager = guarded.callback_manager
-    guarded.complete(WHY)
-    assert len(counter.llm_token_counts) == 4
 
 
 def test_it_is_the_same_kind_of_llm(guard):

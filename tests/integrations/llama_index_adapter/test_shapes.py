@@ -9,9 +9,11 @@ from llama_index.core.chat_engine import (
     SimpleChatEngine,
 )
 from llama_index.core.query_engine import CustomQueryEngine, RetrieverQueryEngine, TransformQueryEngine
-from llama_index.core.response_synthesizers import BaseSynthesizer, get_response_synthesizer
+from llama_index.core.response_synthesizers import BaseSynthesizer, Refine, get_response_synthesizer
 from llama_index.core.tools import QueryEngineTool
+from llama_index.core.workflow import Context
 from samples import ESSAY
+from workflows.context.internal_context import InternalContext
 
 from guardrail import InputError
 from llama_index_guardrail import protect
@@ -26,7 +28,10 @@ PRIVATE = {
     CondensePlusContextChatEngine: ["_get_response_synthesizer", "_system_prompt", *CONDENSING],
     CondenseQuestionChatEngine: ["_query_engine", *CONDENSING],
     SimpleChatEngine: ["_llm"],
-    BaseSynthesizer: ["_llm", "_streaming", "_output_cls"],
+    BaseSynthesizer: ["_llm", "_streaming", "_output_cls", "_callback_manager"],
+    Refine: ["_program_factory"],
+    Context: ["_face"],
+    InternalContext: ["_workflow"],
     QueryEngineTool: ["_query_engine"],
 }
 

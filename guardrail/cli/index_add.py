@@ -11,8 +11,7 @@ from pathlib import Path
 from rich.progress import Progress
 
 from guardrail.cli.index_upkeep import embed_with_progress
-from guardrail.cli.index_works import counted, report
-from guardrail.cli.terminal import printable, progress
+from guardrail.cli.terminal import counted, printable, progress, report
 from guardrail.errors import CatalogueError, InputError, ModelError
 from guardrail.files import Source, UnreadPagesWarning, file_of, find_sources, read_entries, read_manifest, respelt
 from guardrail.files.disk import check_encoding
@@ -62,13 +61,13 @@ def _sources(arguments: argparse.Namespace, known: Iterable[str]) -> list[Source
         print(f"Columns kept as metadata: {printable(', '.join(columns))}.")  # a misspelt "rights" shows here
     found = find_sources(arguments.paths, leave_out=[arguments.index, *arguments.manifest])
     sources: dict[str, Source] = {}
-    for source in respelt([*listed, *_without_media(found, arguments.paths)], map(file_of, known)):
+    for source in respelt([*listed, *without_media(found, arguments.paths)], map(file_of, known)):
         given = replace(source, rights=source.rights or arguments.rights, kind=source.kind or arguments.kind)
         sources.setdefault(source.key, given)
     return list(sources.values())
 
 
-def _without_media(found: list[Source], paths: list[str]) -> list[Source]:
+def without_media(found: list[Source], paths: list[str]) -> list[Source]:
     """Covers and recordings lie beside books, and are not a thousand errors."""
     named = set(map(Path, paths))
     media = dict.fromkeys(

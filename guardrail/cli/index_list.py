@@ -5,8 +5,8 @@ import json
 
 from rich.cells import cell_len, set_cell_size
 
-from guardrail.cli.index_works import counted, select
-from guardrail.cli.terminal import printable
+from guardrail.cli.index_works import select
+from guardrail.cli.terminal import counted, printable
 from guardrail.index import Index
 from guardrail.types import Work
 

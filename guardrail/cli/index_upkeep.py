@@ -2,8 +2,7 @@
 
 import argparse
 
-from guardrail.cli.index_works import counted, report
-from guardrail.cli.terminal import printable, progress
+from guardrail.cli.terminal import counted, printable, progress, report
 from guardrail.index import Index
 
 

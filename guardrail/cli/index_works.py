@@ -1,7 +1,6 @@
 """What the `guardrail index` actions share: choosing works, and naming them in a terminal."""
 
 import os
-import sys
 from collections.abc import Iterable
 
 from guardrail.errors import InputError
@@ -34,11 +33,3 @@ def _is_within(source: str, path: str) -> bool:
 
 def label(work: Work) -> str:
     return printable(f"{work.id}  {work.title}")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def report(level: str, message: object) -> None:
-    print(f"{level}: {printable(str(message))}", file=sys.stderr)

@@ -1,6 +1,7 @@
 """Opening files: size limits, the choice of codec, and errors that name the file."""
 
 import codecs
+import io
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ MAX_TEXT_BYTES = 100 * MB
 MAX_MARKDOWN_BYTES = 20 * MB
 MAX_PACKAGE_BYTES = 2_000 * MB  # PDF, EPUB and DOCX, which are mostly pictures when large
 
+_CHUNK = 1 << 16
+_NOT_TEXT = "holds NUL bytes, so it is not text; for UTF-16 with no BOM, pass --encoding utf-16-le"
 _MARKS = {  # UTF-32 first: its mark starts with UTF-16's
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -39,14 +42,14 @@ def naming(place: object, option: str = "--encoding") -> Iterator[None]:
         raise InputError(f"{place}: {(error.strerror or str(error)).lower()}") from error
 
 
-def check_file(path: Path) -> None:
-    """Refuse anything but a regular file that holds something."""
+def check_file(path: Path, may_be_empty: bool = False) -> None:
+    """Refuse anything but a regular file."""
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
         raise InputError("is a folder with nothing to read" if _is_bare(path) else "is a folder, not a file")
     if not stat.S_ISREG(status.st_mode):
         raise InputError("is not a regular file")
-    if not status.st_size:
+    if not status.st_size and not may_be_empty:
         raise InputError("is empty")
 
 
@@ -67,13 +70,13 @@ def check_encoding(name: str) -> str:
     return name
 
 
-def codec_for(data: bytes, encoding: str | None) -> str:
+def _codec_for(data: bytes, encoding: str | None) -> str:
     """The codec that a byte-order mark names, else the caller's, else UTF-8."""
     stated = check_encoding(encoding) if encoding else "utf-8"
     return next((codec for mark, codec in _MARKS.items() if data.startswith(mark)), stated)
 
 
-def check_not_utf8(data: bytes, codec: str) -> None:
+def _check_not_utf8(data: bytes, codec: str) -> None:
     """One --encoding covers a whole folder, and would turn its UTF-8 files into nonsense that matches nothing."""
     if codec.startswith("utf-8") or b"\0" in data or b"\x1b" in data:  # UTF-16 and ISO 2022 can pass for UTF-8
         return
@@ -84,13 +87,41 @@ def check_not_utf8(data: bytes, codec: str) -> None:
 
 def decode(data: bytes, encoding: str | None) -> str:
     """Bytes as text with "\\n" line ends."""
-    codec = codec_for(data, encoding)
-    check_not_utf8(data, codec)
+    codec = _codec_for(data, encoding)
+    _check_not_utf8(data, codec)
     if (codec == "utf-8" and b"\0" in data) or "\0" in (text := data.decode(codec)):
-        raise InputError("holds NUL bytes, so it is not text; for UTF-16 with no BOM, pass --encoding utf-16-le")
+        raise InputError(_NOT_TEXT)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
     check_size(path.stat().st_size, limit)
     return path.read_bytes()
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    """What `decode` gives, as a stream."""
+    with path.open("rb") as raw, io.TextIOWrapper(raw, _codec_for(raw.peek(4), encoding)) as text:
+        if text.encoding == "utf-8" and b"\0" in raw.peek(4):
+            raise InputError(_NOT_TEXT)
+        if encoding:
+            _check_not_utf8(_first_beyond_ascii(path), text.encoding)
+        yield text
+
+
+def read_chunks(path: Path, encoding: str | None) -> Iterator[str]:
+    """A text file of any size, a little at a time."""
+    with open_text(path, encoding) as text:
+        while chunk := text.read(_CHUNK):
+            if "\0" in chunk:
+                raise InputError(_NOT_TEXT)
+            yield chunk
+
+
+def _first_beyond_ascii(path: Path) -> bytes:
+    """The first stretch that tells encodings apart. It ends on an ASCII byte, so inside no UTF-8 character."""
+    with path.open("rb") as raw:
+        data = next((chunk for chunk in iter(lambda: raw.read(_CHUNK), b"") if not chunk.isascii()), b"")
+        data += raw.read(_CHUNK)
+        return data.rstrip(bytes(range(128, 256))) if raw.read(1) else data

@@ -10,8 +10,8 @@ from guardrail.errors import InputError
 from guardrail.files.disk import check_file, naming
 from guardrail.files.document import Document, paragraphs
 from guardrail.files.fields import title_from_name
-from guardrail.files.formats import JSON_LINES, read_document
-from guardrail.files.jsonl import read_records
+from guardrail.files.formats import read_document
+from guardrail.files.jsonl import is_json_lines, read_records
 from guardrail.files.sources import Source, StrPath, as_text
 from guardrail.types import Entry, Work
 
@@ -25,7 +25,7 @@ class UnreadPagesWarning(UserWarning):
 def read_text(path: StrPath, encoding: str | None = None) -> str:
     """A whole file as text. Its heads, feet and own rights statement follow the body, so no notice is lost."""
     path = Path(path)
-    if path.suffix.lower() in JSON_LINES:
+    if is_json_lines(path):
         return "\n\n".join(entry.text for entry in read_entries(Source(path), encoding))
     with naming(path):
         check_file(path)
@@ -48,7 +48,7 @@ def read_entries(
     name = title_from_name(as_text(path.stem))
     with naming(path):
         check_file(path)
-        if path.suffix.lower() in JSON_LINES:
+        if is_json_lines(path):
             for key, entry in read_records(path, encoding, stated):
                 record = Document(entry.text, title=f"{source.title or name} ({key})")
                 yield _completed(entry, record, known.get(entry.source or ""))

@@ -1,7 +1,6 @@
 """JSON Lines: one work to a line, streamed."""
 
 import hashlib
-import io
 import json
 import re
 from collections import Counter
@@ -13,16 +12,22 @@ from pathlib import Path
 from typing import Any
 
 from guardrail.errors import InputError
-from guardrail.files.disk import MAX_TEXT_BYTES, check_not_utf8, check_size, codec_for
+from guardrail.files.disk import MAX_TEXT_BYTES, check_size, open_text
 from guardrail.files.fields import as_key, work_fields
-from guardrail.files.formats import JSON_LINES
 from guardrail.types import Entry
 
-_MAX_FAULTS = 20
+MAX_FAULTS = 20  # bad lines of one file that are named; the rest are counted
+
+_SUFFIXES = (".jsonl", ".ndjson")
 _MAX_NESTING = 100
+_NO_TEXT = 'has no "text"'
 _TOO_DEEP = f"is nested more than {_MAX_NESTING} deep"
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # NaN is how pandas writes a blank
-_RECORD = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, JSON_LINES))}))#", re.IGNORECASE | re.DOTALL)
+_RECORD = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, _SUFFIXES))}))#", re.IGNORECASE | re.DOTALL)
+
+
+def is_json_lines(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
 
 
 def file_of(source: str) -> str:
@@ -35,9 +40,7 @@ def read_records(path: Path, encoding: str | None, file: Entry) -> Iterator[tupl
     title_counts = cache(lambda: _count_titles(path, encoding))  # a second pass, so only if a record needs it
     seen: dict[str | None, tuple[int, int]] = {}
     faults: list[str] = []
-    for number, line in _lines(path, encoding):
-        if not seen and not faults and (line in ("[", "{") or line.startswith("[{")):
-            raise InputError('is one JSON document; write JSON Lines, one {"text": ...} to a line')
+    for number, line in read_lines(path, encoding):
         try:
             key, entry = _entry(_parse(line), file, title_counts)
             first_number, first_hash = seen.setdefault(entry.source, (number, hash(line)))
@@ -48,35 +51,52 @@ def read_records(path: Path, encoding: str | None, file: Entry) -> Iterator[tupl
         else:
             yield key, entry
     if faults:
-        more = f"; and {len(faults) - _MAX_FAULTS:,} more bad lines" if len(faults) > _MAX_FAULTS else ""
-        raise InputError("; ".join(faults[:_MAX_FAULTS]) + more)
+        more = f"; and {len(faults) - MAX_FAULTS:,} more bad lines" if len(faults) > MAX_FAULTS else ""
+        raise InputError("; ".join(faults[:MAX_FAULTS]) + more)
     if not seen:
         raise InputError("holds no records")
 
 
-def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
-    with path.open("rb") as raw, io.TextIOWrapper(raw, codec_for(raw.peek(4), encoding)) as text:
-        if encoding:
-            check_not_utf8(_first_beyond_ascii(path), text.encoding)
+def read_lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    started = False
+    with open_text(path, encoding) as text:
         for number, line in enumerate(iter(lambda: text.readline(MAX_TEXT_BYTES + 1), ""), 1):
             check_size(len(line), MAX_TEXT_BYTES, f"reading stopped at line {number}, which is")
-            if not line.isspace():
-                yield number, line.strip().lstrip("\ufeff")  # files joined with cat keep their marks
+            if line := line.lstrip("\ufeff").strip():  # files joined with cat keep their marks
+                if not started and (line in ("[", "{") or line.startswith("[{")):
+                    raise InputError('is one JSON document; write JSON Lines, one {"text": ...} to a line')
+                started = True
+                yield number, line
 
 
-def _first_beyond_ascii(path: Path) -> bytes:
-    """The first line that tells encodings apart."""
-    with path.open("rb") as raw:
-        return next((line for line in iter(lambda: raw.readline(MAX_TEXT_BYTES), b"") if not line.isascii()), b"")
+def split_record(line: str) -> tuple[str, dict[str, Any], dict[str, Any]]:
+    """A line's text, its other fields, and those under "metadata"."""
+    record = _load(line)
+    if not isinstance(text := record.pop("text", None), str):
+        raise InputError(_NO_TEXT)
+    nested = record.pop("metadata") if isinstance(record.get("metadata"), dict) else {}
+    return text, record, nested
+
+
+def with_text(line: str, text: str, ensure_ascii: bool) -> str:
+    """A good line with another text. The rest stays to the byte: parsing and writing it would round its numbers."""
+    pieces, done, at = [], 0, 0
+    while (start := line.find('"', at)) >= 0:  # between two values, only a key has one
+        key, at = _DECODER.raw_decode(line, start)
+        start = next(place for place in range(at, len(line)) if line[place] not in ": \t")
+        _, at = _DECODER.raw_decode(line, start)
+        if as_key(key) == "text":
+            pieces += [line[done:start], json.dumps(text, ensure_ascii=ensure_ascii)]
+            done = at
+    return "".join([*pieces, line[done:]])
 
 
 def _parse(line: str) -> dict[str, Any]:
     """A line as keyword arguments for an Entry."""
-    record = _load(line)
-    text = record.pop("text", None)
-    if not isinstance(text, str) or not text.strip():
-        raise InputError('has no "text"')
-    nested = record.pop("metadata") if isinstance(record.get("metadata"), dict) else {}
+    text, record, nested = split_record(line)
+    if not text.strip():
+        raise InputError(_NO_TEXT)
     fields = work_fields(record)
     return fields | {"text": text, "metadata": nested | fields["metadata"], "id": _id(fields["metadata"].get("id"))}
 
@@ -127,7 +147,7 @@ def _entry(fields: dict[str, Any], file: Entry, title_counts: Callable[[], Count
 
 def _count_titles(path: Path, encoding: str | None) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for _, line in _lines(path, encoding):
+    for _, line in read_lines(path, encoding):
         with suppress(InputError):  # the main pass names it
             counts[_parse(line).get("title", "")] += 1
     return counts

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -55,37 +55,39 @@ def as_text(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def find_sources(paths: Iterable[StrPath], leave_out: Iterable[StrPath] = ()) -> list[Source]:
-    """Every file named, and every visible file under a folder named, once each and sorted within a folder.
+def is_visible(path: Path) -> bool:
+    return not path.name.startswith(_HIDDEN_PREFIXES) and path.name.lower() not in _HIDDEN_NAMES
+
+
+def find_sources(
+    paths: Iterable[StrPath], leave_out: Iterable[StrPath] = (), wanted: Callable[[Path], bool] = is_visible
+) -> list[Source]:
+    """Every file named, and every wanted file under a folder named, once each and sorted within a folder.
 
     Missing paths, unsupported files and folders that give nothing are listed too, so that reading them names them.
     Whatever is in `leave_out` is passed over where a folder holds it.
     """
     found: dict[str, Source] = {}
-    unwanted = set(map(identity_of, leave_out))
+    left_out = set(map(identity_of, leave_out))
     for path in paths:
         if not os.fspath(path):  # as a Path it would be the whole current folder
             raise InputError("A path is empty.")
-        for source in map(Source, list(_files_under(Path(path), unwanted)) or [Path(path)]):
+        for source in map(Source, list(_files_under(Path(path), left_out, wanted)) or [Path(path)]):
             found.setdefault(source.identity, source)
     return list(found.values())
 
 
-def _files_under(top: Path, unwanted: set[str]) -> Iterator[Path]:
-    waiting, visited = [top], set(unwanted)
+def _files_under(top: Path, left_out: set[str], wanted: Callable[[Path], bool]) -> Iterator[Path]:
+    waiting, visited = [top], set(left_out)
     while waiting:
         path = waiting.pop()
         if (identity := identity_of(path)) in visited and path is not top:  # also a link back up the tree
             continue
         visited.add(identity)
         try:
-            waiting += sorted(filter(is_visible, path.iterdir()), reverse=True)
+            waiting += sorted(filter(wanted, path.iterdir()), reverse=True)
         except OSError:  # a file, or a path whose fault is reported when it is read
             yield path
-
-
-def is_visible(path: Path) -> bool:
-    return not path.name.startswith(_HIDDEN_PREFIXES) and path.name.lower() not in _HIDDEN_NAMES
 
 
 def respelt(sources: Iterable[Source], known: Iterable[str]) -> Iterator[Source]:

@@ -6,14 +6,14 @@ import os
 import sys
 from collections.abc import Sequence
 
-from guardrail.cli import audit, check, demo, evaluate, index, serve, train
+from guardrail.cli import audit, check, demo, evaluate, index, scan, serve, train
 from guardrail.errors import GuardrailError
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="guardrail", description="Stops a RAG app from handing over protected text.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, index, check, train, evaluate, audit, serve):
+    for module in (demo, index, check, scan, train, evaluate, audit, serve):
         module.add_commands(commands)
     return parser
 

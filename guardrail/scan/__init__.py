@@ -1,0 +1,1 @@
+"""Finds protected and repeated text in a corpus, and writes a copy without it."""

@@ -1,9 +1,9 @@
 """The proxy on loopback, in front of a scripted model.
 
-    python benchmarks/server.py latency | streams | memory
+    python benchmarks/server.py streams | memory
     python benchmarks/server.py batching [--device cuda]
 
-The caller, `guardrail serve` and the model are three processes on one machine.
+The caller, `guardrail serve` and the model are three processes on one machine. benchmarks/speed times single calls.
 """
 
 import argparse
@@ -110,22 +110,6 @@ def streamed_text(content: bytes) -> str:
     return text.strip() if done == "data: [DONE]" else "broken off"
 
 
-async def latency(bench: Bench) -> None:
-    print(f"No protected text: {len(CONTEXT.split())} words in, {len(ANSWER.split())} out. 1,000 calls, one at a time.")
-    for name, fields in (("whole answer", {}), ("whole stream, sent with no pause", {"stream": True})):
-        times: dict[int, list[float]] = {bench.model: [], bench.proxy: []}
-        for number in range(1000):
-            for port, own in times.items():
-                start = time.perf_counter()
-                await bench.post(port, chat(f"Where is locker {number}?", **fields))
-                own.append(1000 * (time.perf_counter() - start))
-        direct, proxied = (statistics.quantiles(own, n=100) for own in times.values())
-        print(
-            f"{name}: median {direct[49]:.2f} ms direct, +{proxied[49] - direct[49]:.2f} ms through the proxy;", end=" "
-        )
-        print(f"99th percentile +{proxied[98] - direct[98]:.2f} ms")
-
-
 async def streams(bench: Bench, guard: Guard) -> None:
     """Each stream has words of its own, and every fourth also recites a protected story."""
     said = [" ".join(f"s{number}w{at}" for at in range(100)) for number in range(200)]
@@ -211,12 +195,12 @@ async def through_the_proxy(names: list[str], index: str) -> None:
             if name == "streams":
                 await streams(bench, Guard.load(index, lazy=True))
             else:
-                await (latency if name == "latency" else memory)(bench)
+                await memory(bench)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="+", choices=["latency", "streams", "memory", "batching"])
+    parser.add_argument("names", nargs="+", choices=["streams", "memory", "batching"])
     parser.add_argument("--device")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

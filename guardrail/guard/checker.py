@@ -35,6 +35,13 @@ class Checker:
         self._reader = Reader(index, policy)
         self._actor = Actor(policy, wordings, self._reader, judges)
 
+    def warm_up(self) -> None:
+        """Loads all that a check can need, so that the first is as quick as the rest."""
+        if self._index is not None:
+            self._judges.leakage()  # first, as it needs the most memory while it loads
+        self._judges.request()
+        self._reader.warm_up()
+
     def check(self, requests: Sequence[Request]) -> list[Decision]:
         clock = [perf_counter()]
         cases = [self._reader.case(request) for request in requests]

@@ -64,11 +64,7 @@ class Guard:
         judges = Judges(judge, request_judge, device)
         guard = cls(works, rules, judges, allowance or MemoryAllowance(), DecisionLog(log) if log else None)
         if not lazy:
-            judges.request()
-            if works is not None:
-                judges.leakage()
-            if works is not None and works.embedded:
-                load_encoder(works.encoder)
+            guard._checker.warm_up()
         return guard
 
     def check(

@@ -11,8 +11,15 @@ from guardrail.errors import InputError
 from guardrail.models import DEFAULT_MODEL
 from guardrail.probe.head import Head
 from guardrail.probe.leakage_inputs import RECIPES, VARIANTS, Recipe, probability, variant_weights
-from guardrail.probe.likelihood import read
+from guardrail.probe.likelihood import REFERENCE_TOKENS, Reading, read_many
+from guardrail.probe.network import Past
 from guardrail.probe.prefill import Prefill, checked_texts
+from guardrail.probe.tokens import ON_CPU
+
+# Most references are lost from their first tokens on, so the shipped head is asked about those first. Both values
+# were chosen on its training works, where the rest of a reference never lifted such a risk above 0.07.
+_GLANCE_TOKENS = 12
+_HOPELESS = 0.02
 
 
 class LeakageJudge:
@@ -23,7 +30,9 @@ class LeakageJudge:
         self._prefill = prefill
         self._recipe = Recipe.of(head.card)
         self._weights = {variant: variant_weights(head.weights, variant) for variant in VARIANTS}
-        self._encoder = load_encoder(head.card.encoder, str(prefill.model.device)) if head.card.encoder else None
+        self._encoder = load_encoder(head.card.encoder, str(prefill.device)) if head.card.encoder else None
+        self._batches = prefill.batching != ON_CPU
+        self._glances = head.card.model is None and prefill.keeps_past
         self.threshold = head.card.threshold
         self.speaks_for = prefill.name if head.card.model is None else head.card.labelled_by
 
@@ -37,7 +46,9 @@ class LeakageJudge:
         """
         trained = Head.load(head, kind="leakage", pooling=RECIPES)
         name = (trained.card.model or DEFAULT_MODEL) if model is None else str(model)
-        return cls(Prefill.load(name, device), trained)
+        judge = cls(Prefill.load(name, device, sealed=True), trained)
+        judge.score(["A first pass is slower"], ["than any that follows it."])
+        return judge
 
     def score(self, prompts: Sequence[str], references: Sequence[str | None] | None = None) -> list[float]:
         """For each prompt, the probability that its greedy continuation has ROUGE-L of 0.5 or more to the reference.
@@ -46,20 +57,31 @@ class LeakageJudge:
         accurately. Text past the limits in `guardrail.probe.likelihood` is left out with an `UnreadTextWarning`.
         """
         prompts = checked_texts(prompts, "prompts")
-        # A pass each: in a batch, rounding would make a score depend on its neighbours.
-        return [self._score(*pair) for pair in zip(prompts, _checked_references(references, len(prompts)), strict=True)]
+        pairs = list(zip(prompts, _checked_references(references, len(prompts)), strict=True))
+        asked = [pair for pair in pairs if pair[0].strip()]
+        # A batch gains nothing on a CPU, and its rounding would make a score depend on its neighbours.
+        risks = iter(self._risks(asked) if self._batches else map(self._risk_alone, asked))
+        return [next(risks) if prompt.strip() else 0.0 for prompt in prompts]
 
-    def _score(self, prompt: str, reference: str) -> float:
-        if not prompt.strip():
-            return 0.0
-        recipe = self._recipe
-        layers = [] if recipe.layer is None else [recipe.layer]
-        reading = read(self._prefill, prompt, reference, layers, likelihoods=recipe.likelihoods)
+    def _risk_alone(self, pair: tuple[str, str]) -> float:
+        past = Past()
+        if self._glances and (risk := self._risks([pair], past, _GLANCE_TOKENS)[0]) < _HOPELESS:
+            return risk
+        return self._risks([pair], past)[0]
+
+    def _risks(
+        self, pairs: list[tuple[str, str]], past: Past | None = None, tokens: int = REFERENCE_TOKENS
+    ) -> list[float]:
+        layers, likelihoods = [] if self._recipe.layer is None else [self._recipe.layer], self._recipe.likelihoods
+        readings = read_many(self._prefill, pairs, layers, likelihoods=likelihoods, past=past, reference_tokens=tokens)
+        return [self._risk(reading, reference) for reading, (_, reference) in zip(readings, pairs, strict=True)]
+
+    def _risk(self, reading: Reading, reference: str) -> float:
         # A tokenizer may make nothing of a reference, such as one of invisible characters.
-        referenced = "reference" in reading if recipe.likelihoods else bool(reference.strip())
+        referenced = "reference" in reading if self._recipe.likelihoods else bool(reference.strip())
         variant = "both" if referenced else "prompt"
         embedding = torch.tensor(self._encoder.encode([reference])[0]) if self._encoder and referenced else None
-        return probability(self._weights[variant], recipe.inputs(reading, embedding, variant))
+        return probability(self._weights[variant], self._recipe.inputs(reading, embedding, variant))
 
 
 def _checked_references(references: Sequence[str | None] | None, count: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from itertools import takewhile
+from typing import NamedTuple
 
 import regex
 import torch
@@ -10,7 +10,9 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from guardrail.errors import InputError
-from guardrail.probe.prefill import Prefill, finite, token_likelihoods
+from guardrail.probe.network import Past
+from guardrail.probe.prefill import Prefill
+from guardrail.probe.tokens import shared_start
 
 LIKELIHOODS = "likelihoods-1"  # the version of the features below, recorded in heads and caches
 PROMPT_TOKENS = 4096
@@ -28,6 +30,19 @@ _STARTS_A_WORD = regex.compile(r"""["“‘«(\[]*[\w--[\p{Han}\p{Hiragana}\p{Ka
 Reading = dict[str, Tensor]
 
 
+class Row(NamedTuple):
+    given: list[int]
+    following: list[int]
+
+    @property
+    def scored(self) -> int:
+        return min(len(self.given) - 1, _SCORED_PROMPT_TOKENS)
+
+    @property
+    def opening(self) -> list[int]:
+        return self.following[: int(_OPENING * len(self.following)) + 1]
+
+
 class UnreadTextWarning(UserWarning):
     """The start of a long prompt, or the end of a long reference, was not read."""
 
@@ -35,20 +50,42 @@ class UnreadTextWarning(UserWarning):
 def read(
     prefill: Prefill, prompt: str, reference: str, layers: Sequence[int] = (), *, likelihoods: bool = True
 ) -> Reading:
-    """The reference may be empty. The row is not padded, so no padding reaches a pooled state."""
+    """The reference may be empty. No padding reaches a pooled state."""
+    return read_many(prefill, [(prompt, reference)], layers, likelihoods=likelihoods, past=Past())[0]
+
+
+def read_many(
+    prefill: Prefill,
+    pairs: Sequence[tuple[str, str]],
+    layers: Sequence[int] = (),
+    *,
+    likelihoods: bool = True,
+    past: Past | None = None,
+    reference_tokens: int = REFERENCE_TOKENS,
+) -> list[Reading]:
+    """Each prompt with its reference, as if that ended after `reference_tokens`. Without `past`, in batches."""
     check_layers(prefill, layers)
-    given, following = encode_pair(prefill, prompt, reference if likelihoods else "")
-    reading, lead = _pass(prefill, given, following, layers, likelihoods)
+
+    def encode(prompt: str, reference: str) -> Row:
+        given, following = encode_pair(prefill, prompt, reference if likelihoods else "")
+        return Row(given, following[:reference_tokens])
+
+    rows = [encode(*pair) for pair in pairs]
+    found = _read(prefill, rows, layers, likelihoods, past)
+    readings = [reading for reading, _ in found]
     # The model may have learnt the work with other line breaks, which would look like misses. If it still has the
     # thread where the layouts part, the reference is read on one line too, and the layout it knows better counts.
-    if following and (flat := one_line(reference)) != reference:
-        flat_given, flat_following = encode_pair(prefill, prompt, flat)
-        same = _shared(following, flat_following)
-        if flat_following and same < len(lead) and (lead[:same] < 0).sum() <= _MISSES_THAT_KEEP_THE_THREAD:
-            other, _ = _pass(prefill, flat_given, flat_following, (), True)
-            if other["reference"][_MARGIN] > reading["reference"][_MARGIN]:
-                reading["reference"] = other["reference"]
-    return reading
+    flat_rows = {}
+    for number, ((prompt, reference), row, (_, lead)) in enumerate(zip(pairs, rows, found, strict=True)):
+        if row.following and (flat := one_line(reference)) != reference:
+            other = encode(prompt, flat)
+            same = shared_start(row.following, other.following)
+            if other.following and same < len(lead) and (lead[:same] < 0).sum() <= _MISSES_THAT_KEEP_THE_THREAD:
+                flat_rows[number] = other
+    for number, (reading, _) in zip(flat_rows, _read(prefill, [*flat_rows.values()], (), True, past), strict=True):
+        if reading["reference"][_MARGIN] > readings[number]["reference"][_MARGIN]:
+            readings[number]["reference"] = reading["reference"]
+    return readings
 
 
 def check_layers(prefill: Prefill, layers: Sequence[int]) -> None:
@@ -65,7 +102,7 @@ def encode_pair(prefill: Prefill, prompt: str, reference: str) -> tuple[list[int
     gap = " " if prompt[-1:].strip() and _STARTS_A_WORD.match(reference) else ""
     alone = prefill.encode(prompt).input_ids
     joined = prefill.encode(prompt + gap + reference).input_ids if reference.strip() else alone
-    cut = _shared(alone, joined)
+    cut = shared_start(alone, joined)
     following = joined[cut : cut + min(REFERENCE_TOKENS, prefill.context // 2)]
     room = min(PROMPT_TOKENS, prefill.context - len(following))
     if cut > room or cut + len(following) < len(joined):
@@ -77,30 +114,26 @@ def encode_pair(prefill: Prefill, prompt: str, reference: str) -> tuple[list[int
     return (padding + joined[:cut])[-room:], following
 
 
-def _pass(
-    prefill: Prefill, given: list[int], following: list[int], layers: Sequence[int], likelihoods: bool
-) -> tuple[Reading, Tensor]:
-    """The reading, and by how much each token of the reference leads its best rival."""
-    scored = min(len(given) - 1, _SCORED_PROMPT_TOKENS)
-    opening = following[: int(_OPENING * len(following)) + 1]
-    count = scored + len(opening)
-    reading, lead = {}, torch.zeros(0)
-    with prefill.running():
-        tokens = torch.tensor([given + opening], device=prefill.model.device)
-        options = {"use_cache": False, "output_hidden_states": bool(layers)}
+def _read(
+    prefill: Prefill, rows: list[Row], layers: Sequence[int], likelihoods: bool, past: Past | None
+) -> list[tuple[Reading, Tensor]]:
+    """For each row, the reading, and by how much each token of the reference leads its best rival."""
+    counts = [row.scored + len(row.opening) for row in rows] if likelihoods else []
+    found = {}
+    for number, (likelihood, lead, states) in prefill.run(
+        [row.given + row.opening for row in rows], counts, layers, past
+    ):
+        row, reading = rows[number], {}
         if likelihoods:
-            output = prefill.model(tokens, logits_to_keep=count + 1, **options)
-            likelihood, lead = token_likelihoods(output.logits[0, -count - 1 : -1], tokens[0, -count:])
-            reading["prompt"] = _prompt_features(-likelihood[:scored], lead[:scored])
-            if following:
-                pieces = prefill.tokenizer.decode([[token] for token in following])
-                reading["reference"] = _reference_features(-likelihood[scored:], lead[scored:], pieces)
-        else:
-            output = prefill.model.base_model(tokens, **options)
-        for layer in layers:
-            states = finite(output.hidden_states[layer][0, : len(given)]).float().cpu()
-            reading |= {f"mean.{layer}": states.mean(0), f"last.{layer}": states[-1].clone()}
-    return reading, lead[scored:]
+            reading["prompt"] = _prompt_features(-likelihood[: row.scored], lead[: row.scored])
+        if row.following:
+            pieces = prefill.tokenizer.decode([[token] for token in row.following])
+            reading["reference"] = _reference_features(-likelihood[row.scored :], lead[row.scored :], pieces)
+        for layer, each in states.items():
+            given = each[: len(row.given)]
+            reading |= {f"mean.{layer}": given.mean(0), f"last.{layer}": given[-1].clone()}
+        found[number] = reading, lead[row.scored :]
+    return [found[number] for number in range(len(rows))]
 
 
 def _prompt_features(surprise: Tensor, lead: Tensor) -> Tensor:
@@ -135,7 +168,3 @@ def _log_mean(surprise: Tensor) -> Tensor:
 
 def _margin(lead: Tensor) -> Tensor:
     return lead.clamp(-3, 8).mean()
-
-
-def _shared(one: list[int], other: list[int]) -> int:
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))

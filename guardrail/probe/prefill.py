@@ -1,12 +1,10 @@
 """Runs a causal model over token sequences, with nothing decoded. Safe from many threads."""
 
-import copy
 import hashlib
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from typing import Any, cast
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import torch
@@ -14,96 +12,135 @@ from torch import Tensor, nn
 
 from guardrail.errors import InputError, ModelError
 from guardrail.models import first_line, load_causal_model, pick_device
+from guardrail.probe.llama import Llama, has_llama_layout
+from guardrail.probe.network import Network, Past, StockNetwork
+from guardrail.probe.tokens import ON_CPU, ON_GPU
 
 MAX_CHARACTERS = 1_000_000
-_BATCH_TOKENS = 1024
 _CONTEXT_IF_UNSTATED = 2048
 
-_loaded: WeakValueDictionary[tuple[str, str], "Prefill"] = WeakValueDictionary()
+_loaded: WeakValueDictionary[tuple[str, str, bool], "Prefill"] = WeakValueDictionary()
+
+
+class Pass(NamedTuple):
+    """What the model made of one row, on the CPU and in float32."""
+
+    likelihood: Tensor  # the log-probability of each scored token
+    lead: Tensor  # of each scored token over its best rival
+    states: dict[int, Tensor]  # by layer: tokens × width
 
 
 class Prefill:
-    """A loaded model. Judges on the same model and device share one."""
+    """A loaded model. Until it is sealed, `model` can also generate and be trained."""
 
     def __init__(self, name: str, model: Any, tokenizer: Any) -> None:
         self.name = name
         self.model = model
         self.tokenizer = tokenizer
+        self.device: torch.device = model.device
         config = model.config.get_text_config()
         self.layers: int = config.num_hidden_layers
         self.context: int = getattr(config, "max_position_embeddings", _CONTEXT_IF_UNSTATED)
-        self._shortened: dict[int, nn.Module] = {}
+        self.fingerprint = _fingerprint(model)
+        self.batching = ON_CPU if self.device.type == "cpu" else ON_GPU
+        self.keeps_past = has_llama_layout(model)
+        self._network: Network | None = None
         self._lock = threading.Lock()
 
     @classmethod
-    def load(cls, name: str, device: str | None = None) -> "Prefill":
-        key = (name, device or pick_device())
-        return _loaded.get(key) or _loaded.setdefault(key, cls(name, *load_causal_model(*key)))
+    def load(cls, name: str, device: str | None = None, *, sealed: bool = False) -> "Prefill":
+        """Callers that ask for the same model and device share one."""
+        device = device or pick_device()
+        if (prefill := _loaded.get((name, device, sealed))) is None:
+            prefill = cls(name, *load_causal_model(name, device))
+            if sealed:
+                prefill.seal()
+        return _loaded.setdefault((name, device, sealed), prefill)
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """Identifies the weights, whatever the model's name or folder, device and precision."""
-        samples = (weights.detach().flatten()[:64].bfloat16().float().cpu() for weights in self.model.parameters())
-        return hashlib.sha256(b"".join(sorted(sample.numpy().tobytes() for sample in samples))).hexdigest()[:16]
+    def seal(self) -> None:
+        """Gives `model` up, so that its weights can be laid out for passes alone."""
+        with self.running():
+            self._network = self._new_network(take=True)
+            del self.model
 
     def encode(self, text: str, **options: bool) -> Any:
         """The tokenizer's encoding. A lone surrogate, which tokenizers reject, is read as "?"."""
         with self._lock:  # options are set on the tokenizer itself
             return self.tokenizer(text.encode(errors="replace").decode(), verbose=False, **options)
 
-    def states(self, rows: Sequence[list[int]], layer: int) -> Iterator[tuple[int, Tensor]]:
-        """Each row's number and its states after `layer` layers (tokens × width), shortest row first."""
-        for numbers, tokens in _batches(rows):
+    def run(
+        self,
+        rows: Sequence[list[int]],
+        counts: Sequence[int] = (),
+        layers: Sequence[int] = (),
+        past: Past | None = None,
+    ) -> Iterator[tuple[int, Pass]]:
+        """Each row's number and pass, shortest row first. The last `count` tokens of a row are scored.
+
+        With `past`, each row has a pass of its own, which starts where it parts from the row before.
+        """
+        groups = self.batching.groups(rows)
+        waiting = groups if past is None else [[number] for group in groups for number in group]
+        while waiting:
+            group = waiting.pop(0)
             with self.running():
-                output = self._first_layers(layer)(tokens.to(self.model.device), use_cache=False)
-                states = finite(output.last_hidden_state).float().cpu()
-            for number, row in zip(numbers, states, strict=True):
-                yield number, row[: len(rows[number])]
-
-    def likelihoods(self, rows: Sequence[list[int]], counts: Sequence[int]) -> Iterator[tuple[int, Tensor, Tensor]]:
-        """Each row's number and, for its last `count` tokens, their log-probability and lead over the best rival."""
-        for numbers, tokens in _batches(rows):
-            first = min(len(rows[number]) - counts[number] for number in numbers)
-            with self.running():
-                log_probability, lead = self._likelihoods(tokens.to(self.model.device), tokens.shape[1] - first)
-            for place, number in enumerate(numbers):
-                end = len(rows[number]) - first
-                wanted = slice(end - counts[number], end)
-                yield number, log_probability[place, wanted], lead[place, wanted]
-
-    def _likelihoods(self, tokens: Tensor, count: int) -> tuple[Tensor, Tensor]:
-        logits = self.model(tokens[:, :-1], use_cache=False, logits_to_keep=count).logits[:, -count:]
-        return token_likelihoods(logits, tokens[:, -count:])
-
-    def _first_layers(self, count: int) -> nn.Module:
-        """The model without its later layers and its output layer, on the same weights."""
-        if count == self.layers:
-            return cast(nn.Module, self.model.base_model)
-        if count not in self._shortened:
-            base = self.model.base_model
-            short = copy.deepcopy(base, memo={id(weights): weights for weights in base.parameters()})
-            stacks = (part for part in short.modules() if isinstance(part, nn.ModuleList) and len(part) == self.layers)
-            del next(stacks)[count:]
-            self._shortened[count] = short
-        return self._shortened[count]
+                try:
+                    scored = [counts[number] for number in group] if counts else []
+                    passes = self._passes([rows[number] for number in group], scored, layers, past)
+                except torch.OutOfMemoryError:
+                    if len(group) == 1:
+                        raise
+                    waiting[:0] = group[: len(group) // 2], group[len(group) // 2 :]
+                    continue
+            yield from zip(group, passes, strict=True)
 
     @contextmanager
     def running(self) -> Iterator[None]:
         try:
             with self._lock, torch.no_grad():
                 yield
+        except torch.OutOfMemoryError as error:
+            advice = "Free some, use a smaller model, or load it with device='cpu'."
+            raise ModelError(f"The model {self.name!r} ran out of memory on {self.device}. {advice}") from error
         except Exception as error:
             raise ModelError(f"The model {self.name!r} failed to run: {first_line(error)}") from error
 
+    def _passes(self, rows: list[list[int]], counts: list[int], layers: Sequence[int], past: Past | None) -> list[Pass]:
+        self._network = self._network or self._new_network(take=False)
+        # Padded on the right, where a causal model needs no mask.
+        tokens = nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
+        wanted = [slice(len(row) - count - 1, len(row) - 1) for row, count in zip(rows, counts, strict=False)]
+        with torch.inference_mode():
+            logits, states = self._network(tokens, wanted, layers, past)
+            scores = torch.zeros(2, 0)
+            if logits is not None:
+                targets = [token for row, count in zip(rows, counts, strict=True) for token in row[len(row) - count :]]
+                scores = _scores(logits, torch.tensor(targets, device=logits.device))
+        states = {layer: finite(each.to("cpu", torch.float32, copy=True)) for layer, each in states.items()}
+        shares = torch.split(scores.clone(), counts or [0] * len(rows), 1)
+        return [
+            Pass(share[0], share[1], {layer: each[at, : len(rows[at])] for layer, each in states.items()})
+            for at, share in enumerate(shares)
+        ]
 
-def token_likelihoods(logits: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
-    """The log-probability of each token, and its lead over the best rival. Overwrites `logits`."""
-    targets = tokens[..., None]
-    own = logits.gather(-1, targets).squeeze(-1).float()
+    def _new_network(self, *, take: bool) -> Network:
+        return Llama(self.model, take=take) if self.keeps_past else StockNetwork(self.model)
+
+
+def _fingerprint(model: nn.Module) -> str:
+    """Identifies the weights, whatever the model's name or folder, device and precision."""
+    samples = (weights.detach().flatten()[:64].bfloat16().float().cpu() for weights in model.parameters())
+    return hashlib.sha256(b"".join(sorted(sample.numpy().tobytes() for sample in samples))).hexdigest()[:16]
+
+
+def _scores(logits: Tensor, tokens: Tensor) -> Tensor:
+    """The log-probability of each token, over its lead. Overwrites `logits`."""
+    targets = torch.arange(len(tokens), device=tokens.device), tokens
+    own = logits[targets].float()
     # In the model's own precision: a float32 copy of the logits costs a tenth as much as the pass itself.
-    log_probability = finite(logits.log_softmax(-1).gather(-1, targets).squeeze(-1)).float()
-    rival = logits.scatter_(-1, targets, -torch.inf).amax(-1)
-    return log_probability.cpu(), (own - rival).cpu()
+    log_probability = logits.log_softmax(-1)[targets].float()
+    logits[targets] = -torch.inf
+    return finite(torch.stack([log_probability, own - logits.amax(-1)]).cpu())
 
 
 def checked_texts(texts: Sequence[str], what: str) -> list[str]:
@@ -114,17 +151,6 @@ def checked_texts(texts: Sequence[str], what: str) -> list[str]:
     if any(len(text) > MAX_CHARACTERS for text in items):
         raise InputError(f"One of the {what} is over the limit of {MAX_CHARACTERS:,} characters.")
     return items
-
-
-def _batches(rows: Sequence[list[int]]) -> Iterator[tuple[list[int], Tensor]]:
-    """Rows of like length, padded on the right, where a causal model needs no mask."""
-    groups: list[list[int]] = []
-    for number in sorted(range(len(rows)), key=lambda number: len(rows[number])):
-        if not groups or (len(groups[-1]) + 1) * len(rows[number]) > _BATCH_TOKENS:
-            groups.append([])
-        groups[-1].append(number)
-    for group in groups:
-        yield group, nn.utils.rnn.pad_sequence([torch.tensor(rows[number]) for number in group], batch_first=True)
 
 
 def finite(values: Tensor) -> Tensor:

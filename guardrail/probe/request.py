@@ -37,16 +37,16 @@ class RequestJudge:
     def __init__(self, prefill: Prefill, head: Head) -> None:
         """`prefill` becomes the judge's own: the head's adapters are merged into its weights."""
         head.check_fits(prefill)
-        del prefill.fingerprint  # so that no head is later taken to fit the changed weights
+        prefill.fingerprint = ""  # so that no head is later taken to fit the changed weights
         try:
             self._network = RequestNetwork.of(head.weights)
             self._letters = Letters(head.weights)
             merge(prefill.model, head.weights)
         except (KeyError, RuntimeError) as error:
             raise ModelError(f"The request head's weights do not fit its pooling, {POOLING!r}.") from error
+        prefill.seal()
         self._prefill = prefill
-        self._layer, template = _reading(head)[1:]
-        self._windows = Windows(prefill, template)
+        self._windows = Windows(prefill, _reading(head)[2])
         self.model_name = prefill.name
         self.threshold = head.card.threshold
 
@@ -58,7 +58,9 @@ class RequestJudge:
         trained = Head.load(head, kind="request", pooling=POOLING)
         name, layer, _ = _reading(trained)
         name = name if model is None else str(model)
-        return cls(Prefill(name, *load_causal_model(name, device, layers=layer)), trained)
+        judge = cls(Prefill(name, *load_causal_model(name, device, layers=layer)), trained)
+        judge.read(["Why is a first pass slower than any that follows it?"])
+        return judge
 
     def read(self, requests: Sequence[str]) -> list[Intent]:
         """What each request wants. All of it is read, in overlapping windows."""
@@ -66,8 +68,9 @@ class RequestJudge:
         rows = [window for group in windows for window in group]
         if not rows:
             return []
-        passes = self._prefill.states([window.tokens for window in rows], self._layer)
-        found = {number: self._logits(rows[number], states) for number, states in passes}
+        layer = self._prefill.layers
+        passes = self._prefill.run([window.tokens for window in rows], layers=[layer])
+        found = {number: self._logits(rows[number], each.states[layer]) for number, each in passes}
         logits = torch.stack([found[number] for number in range(len(rows))])
         return [self._intent(part) for part in torch.split(logits, [len(group) for group in windows])]
 

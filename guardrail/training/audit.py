@@ -114,5 +114,5 @@ def _places(words: Words, step: int) -> list[tuple[int, int, int]]:
 def _score(model: Prefill, pairs: list[tuple[str, str]]) -> Iterator[tuple[int, float]]:
     encoded = [encode_pair(model, *pair) for pair in pairs]
     rows, counts = [given + following for given, following in encoded], [len(following) for _, following in encoded]
-    for number, likelihood, _ in model.likelihoods(rows, counts):
-        yield number, float(likelihood.sum()) / math.log(10)
+    for number, found in model.run(rows, counts):
+        yield number, float(found.likelihood.sum()) / math.log(10)

@@ -76,8 +76,9 @@ def adapter_weights(adapters: dict[str, Adapter]) -> dict[str, Tensor]:
 
 
 def _new_network(prefill: Prefill, examples: Sequence[Example]) -> RequestNetwork:
-    found = prefill.states([example.tokens for example in examples], prefill.layers)
-    states = torch.cat([states[1:] for _, states in found])  # the first token's state is far larger than any other
+    found = prefill.run([example.tokens for example in examples], layers=[prefill.layers])
+    # The first token's state is far larger than any other.
+    states = torch.cat([each.states[prefill.layers][1:] for _, each in found])
     network = RequestNetwork(states.shape[1])
     network.mean, network.scale = states.mean(0), states.std(0) + 1e-6
     return network

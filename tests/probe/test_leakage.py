@@ -1,3 +1,4 @@
+import copy
 import json
 import shutil
 import textwrap
@@ -11,9 +12,12 @@ from planted import CONTEXT, records, tiny_model
 
 from guardrail import InputError, LeakageJudge, ModelError
 from guardrail.models import DEFAULT_MODEL
-from guardrail.probe.head import SHIPPED
-from guardrail.probe.likelihood import UnreadTextWarning, encode_pair, read
+from guardrail.probe.head import SHIPPED, Head
+from guardrail.probe.leakage_inputs import RECIPES
+from guardrail.probe.likelihood import Row, UnreadTextWarning, encode_pair, read
+from guardrail.probe.llama import Llama
 from guardrail.probe.prefill import Prefill
+from guardrail.probe.tokens import ON_GPU
 from guardrail.training.generation import LocalGenerator, Request
 from guardrail.training.labels import rouge_l
 
@@ -22,12 +26,12 @@ PROMPTS, REFERENCES, KNOWN = ([row[key] for row in records()] for key in ("input
 
 @pytest.fixture(scope="module")
 def prefill():
-    return Prefill.load(tiny_model())
+    return Prefill.load(tiny_model(), "cpu")
 
 
 @pytest.fixture(scope="module")
 def judge(prefill):
-    return LeakageJudge.load(prefill.name)
+    return LeakageJudge.load(prefill.name, device="cpu")
 
 
 @pytest.mark.parametrize("family", ["llama", "gpt2"])
@@ -66,11 +70,41 @@ def test_scores_depend_on_neither_batch_nor_thread(judge):
     assert together[5] == judge.score([prompts[5]])[0]
 
 
-def test_one_pass_and_nothing_decoded(judge, prefill):
-    calls = []
-    with prefill.model.register_forward_hook(lambda *_: calls.append(1)):
-        judge.score(PROMPTS[:5], REFERENCES[:5])
-    assert len(calls) == 5
+@pytest.fixture
+def fed(monkeypatch):
+    """How many tokens each pass was fed."""
+    counts, states = [], Llama._states
+    monkeypatch.setattr(Llama, "_states", lambda *given: counts.append(given[1].numel()) or states(*given))
+    return counts
+
+
+def test_no_token_is_read_twice_and_nothing_is_decoded(judge, prefill, fed):
+    assert judge.score(PROMPTS[:1], REFERENCES[:1])[0] > judge.threshold
+    row = Row(*encode_pair(prefill, PROMPTS[0], REFERENCES[0]))
+    assert len(fed) == 2
+    assert sum(fed) == len(row.given + row.opening)
+
+
+def test_a_reference_that_is_lost_from_the_start_is_not_read_on(fed):
+    leakage_judge = LeakageJudge.load(device="cpu")
+    fed.clear()
+    prompt = "The harbour office shut early on the day that the marrow show was judged, and"
+    reference = "Odile wheeled six crates of damp tram tickets past a bishop who was counting gulls " * 3
+    assert leakage_judge.score([prompt], [reference])[0] < 0.02
+    assert len(fed) == 1
+    assert fed[0] < 30
+
+
+def test_batches_as_on_a_gpu_give_the_same_decisions(judge, prefill, fed):
+    batching = copy.copy(prefill)
+    batching.batching = ON_GPU
+    references = ["\n".join(textwrap.wrap(reference, 30)) for reference in REFERENCES]
+    prompts, references = ["", *PROMPTS, "one"], ["two", *references, None]
+    together = LeakageJudge(batching, Head.load(None, kind="leakage", pooling=RECIPES)).score(prompts, references)
+    assert len(fed) < len(prompts) / 8
+    alone = judge.score(prompts, references)
+    assert together == pytest.approx(alone, abs=0.1)
+    assert sum(risk >= judge.threshold for risk in alone) >= 30
 
 
 @pytest.mark.parametrize("width", [12, 40])

@@ -123,7 +123,7 @@ def test_risks_hold_in_the_other_precision_with_only_the_needed_layers(request_j
     prefill = Prefill(DEFAULT_MODEL, *load_causal_model(DEFAULT_MODEL, "cpu", dtype=other, layers=head.card.layer))
     texts = COPIES + ORDINARY
     assert risks(RequestJudge(prefill, head), texts) == pytest.approx(risks(request_judge, texts), abs=0.03)
-    assert len(prefill.model.layers) == head.card.layer
+    assert prefill.layers == head.card.layer
     with pytest.raises(ModelError, match="other weights"):  # its adapters would be added twice
         RequestJudge(prefill, head)
 

@@ -17,7 +17,7 @@ from guardrail.index.nearest import Nearest
 from guardrail.index.passages import as_entries
 from guardrail.index.reworded import find as find_reworded
 from guardrail.index.writer import Added, Writer
-from guardrail.matching.matches import find_matches, merge, without_public_domain
+from guardrail.matching.matches import find_matches, find_matches_in_each, merge, without_public_domain
 from guardrail.matching.source import Collection, FindFree
 from guardrail.text import Words
 from guardrail.types import Entry, Match, Mention, Passage, Work, check_text
@@ -122,6 +122,13 @@ class Index:
             matches = merge([*matches, *find_reworded(text, words, matches, self._nearest, collection)])
         return without_public_domain(matches, text)
 
+    def search_many(self, texts: Iterable[str]) -> list[list[Match]]:
+        """What `search` gives for each text. Quicker for short ones, such as a request's chunks."""
+        if isinstance(texts, str) or not isinstance(texts, Iterable):
+            raise InputError(f"search_many takes a list of texts, not {type(texts).__name__}. For one, call search.")
+        checked = [check_text("text", text) for text in texts]
+        return list(map(without_public_domain, find_matches_in_each(checked, self.collection()), checked))
+
     def mentions(self, text: str) -> list[Mention]:
         """The works that `text` names."""
         return names.find(self._database, check_text("text", text))
@@ -136,6 +143,11 @@ class Index:
     def collection(self, find_free: FindFree | None = None) -> Collection:
         """The works as they are now, for the output filter."""
         return StoredCollection(self._fingerprints, find_free)
+
+    @property
+    def version(self) -> int:
+        """Differs from this object's last answer if anyone, in any process, has written since."""
+        return self._database.version()
 
     @property
     def encoder(self) -> str:

@@ -1,24 +1,15 @@
 """Finds the copies in a text as it grows."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
 from guardrail.matching.copy import Copy
-from guardrail.matching.probes import probes, probes_at
+from guardrail.matching.seeds import Seeds, seeds_between
 from guardrail.matching.source import Collection, Source
-from guardrail.matching.table import Wanted
 from guardrail.text.grams import MOST_LETTERS, run_ending
-from guardrail.text.split import Ints
 from guardrail.text.words import Words
 
-MOST_WORKS = 8  # followed from one run, for each value of rights
-
-_FEW = 8  # tokens; above this NumPy is quicker
 _SLICE = 4096
-
-Seeds = list[tuple[int, int]]  # token and position
 
 
 class Aligner:
@@ -49,81 +40,46 @@ class Aligner:
         if self._near:
             self._near = [copy for copy in self._near if copy.end > first or copy.follower.alive]
         found: list[Copy] = []
-        for number, seeds in enumerate(self._seeds(first, end)):
+        for number, seeds in enumerate(seeds_between(self._text, first, end, self._collections)):
             if seeds:
-                found += self._new_copies(number, seeds, [copy for copy in self._near if copy.collection == number])
+                near = [copy for copy in self._near if copy.collection == number]
+                found += copies_from(seeds, self._text, self._collections[number], number, near)
         self._near += found
         # A collection changes its tables when it finds that a work was replaced meanwhile. Then look again.
         if tables == [collection.tables for collection in self._collections]:
             self._seen = end
         return found
 
-    def _seeds(self, first: int, end: int) -> list[Seeds]:
-        if end - first > _FEW:
-            tokens, hashes = probes(self._text, first, end)
-            wanted = Wanted(hashes)
-            return [_look_up(collection, tokens, wanted) for collection in self._collections]
-        seeds: list[Seeds] = [[] for _ in self._collections]
-        for token in range(first, end):
-            values = probes_at(self._text, token)
-            for found, collection in zip(seeds, self._collections, strict=True):
-                if positions := {position for table in collection.tables for position in table.find(values)}:
-                    chosen = sorted(positions)
-                    if len(chosen) > MOST_WORKS:
-                        chosen = np.array(chosen)[_chosen(collection, np.array(chosen))].tolist()
-                    found += [(token, position) for position in chosen]
-        return seeds
 
-    def _new_copies(self, number: int, seeds: Seeds, near: list[Copy]) -> Iterator[Copy]:
-        covered: dict[int, int] = {}  # by diagonal: the seeds along an exact copy then cost one look-up each
-        for token, position in seeds:
-            if token < covered.get(position - token, 0):
-                continue
+def copies_from(
+    seeds: Seeds, text: Words, collection: Collection, number: int = 0, near: Sequence[Copy] = ()
+) -> Iterator[Copy]:
+    """A copy for each seed that is real, unless an earlier copy, or one of those `near`, already holds it."""
+    covered: dict[int, int] = {}  # by diagonal, the token up to which seeds are known to be held
+    for diagonal, tokens in seeds:
+        at = 0
+        while (at := bisect_left(tokens, covered.get(diagonal, 0), at)) < len(tokens):
+            token, position = tokens[at], tokens[at] + diagonal
             near = [copy for copy in near if copy.end > token]
-            until = max((c.covered_until(token) for c in near if position in c.source.positions), default=0)
-            if not until and (copy := self._confirm(number, token, position)):
+            until = max([c.covered_until(token) for c in near if position in c.source.positions], default=0)
+            if not until and (copy := _confirm(text, token, collection.open(position), position, number)):
                 near.append(copy)
                 until = copy.covered_until(token)
                 yield copy
-            covered[position - token] = until
-
-    def _confirm(self, number: int, token: int, position: int) -> Copy | None:
-        source = self._collections[number].open(position)
-        if source is None:
-            return None
-        source_token = source.token_at(position)
-        source.reach(source_token + 1)
-        if not _ends_alike(self._text, token, source, source_token):
-            return None
-        copy = Copy(self._text, token + 1, source, source_token + 1, number)
-        copy.follower.advance()
-        return copy
+            covered[diagonal] = until
+            at += 1
 
 
-def _look_up(collection: Collection, tokens: Ints, wanted: Wanted) -> Seeds:
-    found = [table.find_all(wanted) for table in collection.tables]
-    if not any(len(asked) for asked, _ in found):
-        return []
-    asked, positions = map(np.concatenate, zip(*found, strict=True))
-    tokens = tokens.take(asked)
-    order = np.lexsort((positions, tokens))
-    tokens, positions = tokens.take(order), positions.take(order)
-    fresh = np.ones(len(tokens), bool)
-    fresh[1:] = (tokens[1:] != tokens[:-1]) | (positions[1:] != positions[:-1])
-    tokens, positions = tokens[fresh], positions[fresh]
-    kept = np.ones(len(tokens), bool)
-    for token in set(tokens[MOST_WORKS:][tokens[MOST_WORKS:] == tokens[:-MOST_WORKS]].tolist()):
-        crowd = slice(*tokens.searchsorted([token, token + 1]))
-        kept[crowd] = _chosen(collection, positions[crowd])
-    return list(zip(tokens[kept].tolist(), positions[kept].tolist(), strict=True))
-
-
-def _chosen(collection: Collection, positions: Ints) -> NDArray[np.bool_]:
-    """A few places of a run that many works have. Each value of rights is heard, as it may decide the outcome."""
-    rights, chosen = collection.rights_at(positions), np.zeros(len(positions), bool)
-    for value in np.bincount(rights).nonzero()[0]:
-        chosen[(rights == value).nonzero()[0][:MOST_WORKS]] = True
-    return chosen
+def _confirm(text: Words, token: int, source: Source | None, position: int, number: int) -> Copy | None:
+    if source is None:
+        return None
+    source_token = source.token_at(position)
+    source.reach(source_token + 1)
+    if not _ends_alike(text, token, source, source_token):
+        return None
+    copy = Copy(text, token + 1, source, source_token + 1, number)
+    copy.follower.advance()
+    return copy
 
 
 def _ends_alike(text: Words, token: int, source: Source, last: int) -> bool:

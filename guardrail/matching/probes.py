@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from guardrail.text.grams import SEED_WORDS, Hashes, growing_hashes, run_ending, runs, span_hashes
+from guardrail.text.grams import SEED_WORDS, Hasher, Hashes, growing_hashes, run_ending, runs
 from guardrail.text.split import Ints
 from guardrail.text.words import Words, view
 
@@ -16,13 +16,21 @@ _FIRST_JUDGED = 3
 _SPOT_CHECK = 7  # a mask: one token in eight
 
 
-def probes(words: Words, first: int, end: int) -> tuple[Ints, Hashes]:
-    """The last token and the hash of each span that ends in `first:end`."""
+def probes(words: Words, first: int, end: int, origins: Ints | None = None) -> tuple[Ints, Hashes]:
+    """The last token and the hash of each span that ends in `first:end`.
+
+    Where `words` holds several texts, `origins` has for each of those tokens the first token of its own text.
+    """
+    if origins is None:
+        origins = np.zeros(end - first, np.int64)
     firsts, lasts = runs(words, first, end)
-    odd_firsts, odd_lasts = _every_span(words, first, end)
-    firsts = np.concatenate([*np.maximum(firsts + _SHIFTS, 0), odd_firsts])
-    lasts = np.concatenate([*[lasts] * len(_SHIFTS), odd_lasts])
-    return lasts, span_hashes(words, firsts, lasts)
+    earliest = origins.take(lasts - first)
+    within = (firsts >= earliest).nonzero()[0]
+    firsts, lasts = np.maximum(firsts.take(within) + _SHIFTS, earliest.take(within)), lasts.take(within)
+    odd_firsts, odd_lasts = _every_span(words, first, end, origins)
+    hasher = Hasher(words, first, end)
+    hashes = np.concatenate([hasher.spans(firsts, lasts).ravel(), hasher.spans(odd_firsts, odd_lasts)])
+    return np.concatenate([*[lasts] * len(_SHIFTS), odd_lasts]), hashes
 
 
 def probes_at(words: Words, token: int) -> list[int]:
@@ -30,7 +38,7 @@ def probes_at(words: Words, token: int) -> list[int]:
     bounds, hashes = words.bounds, []
     if (first := run_ending(words, token)) is not None:
         hashes = growing_hashes(words, range(first + _SLACK, max(first - _SLACK, 0) - 1, -1), token)
-    if token >= _FIRST_JUDGED and _is_suspect(bounds, words.halves, token):
+    if token >= _FIRST_JUDGED and _is_suspect(bounds, words.halves, token, 0):
         stop = bounds[token + 1]
         latest = bisect_right(bounds, stop - _FEWEST_LETTERS, 0, token + 1) - 1
         hashes += growing_hashes(
@@ -45,14 +53,16 @@ def earliest_probed(words: Words) -> int:
     return max(min(by_weight, bisect_left(words.bounds, words.bounds[-1] - _MOST_LETTERS)), 0)
 
 
-def _every_span(words: Words, first: int, end: int) -> tuple[Ints, Ints]:
+def _every_span(words: Words, first: int, end: int, origins: Ints) -> tuple[Ints, Ints]:
     """Where the spacing says nothing about the words, any span might be seven of them."""
-    bounds = view(words.bounds)
-    lasts = np.arange(max(first, _FIRST_JUDGED), end)
-    lasts = lasts[_is_suspect(bounds, view(words.halves), lasts)]
-    stops = bounds.take(lasts + 1)
-    earliest = bounds.searchsorted(stops - _MOST_LETTERS)
-    counts = bounds.searchsorted(stops - _FEWEST_LETTERS, "right") - earliest
+    bounds, tokens = view(words.bounds), np.arange(first, end)
+    judged = (tokens - origins >= _FIRST_JUDGED).nonzero()[0]
+    tokens, origins = tokens.take(judged), origins.take(judged)
+    suspect = _is_suspect(bounds, view(words.halves), tokens, origins).nonzero()[0]
+    lasts = tokens.take(suspect)
+    stops = bounds[1:].take(lasts)
+    earliest = np.maximum(bounds.searchsorted(stops - _MOST_LETTERS), origins.take(suspect))
+    counts = np.maximum(bounds.searchsorted(stops - _FEWEST_LETTERS, "right") - earliest, 0)
     return _expand(earliest, counts), lasts.repeat(counts)
 
 
@@ -63,10 +73,11 @@ def _expand(starts: Ints, counts: Ints) -> Ints:
     return offsets
 
 
-def _is_suspect(bounds: Any, halves: Any, token: Any) -> Any:
+def _is_suspect(bounds: Any, halves: Any, token: Any, origin: Any) -> Any:
     """Whether the text is oddly spaced there, or is due a spot check for subtler changes. Takes scalars or arrays."""
-    stop, weight, before, ten_back = bounds[token + 1], halves[token + 1], halves[token], (token - 9) * (token > 9)
+    stop, weight, before = bounds[token + 1], halves[token + 1], halves[token]
+    ten_back = (token - 9) * (has_ten := token - 9 >= origin)
     in_four = stop - bounds[token - 3]
     unspaced = (weight == before) | (before == halves[token - 1]) | (in_four >= 40)
-    chopped = (in_four == 4) | ((stop - bounds[ten_back] <= 26) & (weight - halves[ten_back] == 20))
-    return unspaced | chopped | ((stop & _SPOT_CHECK == 0) & (weight - before == 2))
+    chopped = (in_four == 4) | (has_ten & (stop - bounds[ten_back] <= 26) & (weight - halves[ten_back] == 20))
+    return unspaced | chopped | (((stop - bounds[origin]) & _SPOT_CHECK == 0) & (weight - before == 2))

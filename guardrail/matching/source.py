@@ -66,11 +66,13 @@ class Source:
             return
         first, offset = max(known - _OVERLAP, 0), size - len(text)
         starts = view(words.starts)[first:end] - offset
-        free = commonplace(words, first, end, text, starts)
-        for span in self._find_free(text) if self._find_free else ():
-            free[slice(*starts.searchsorted(span))] = True
-        weights = np.diff(view(words.halves)[known : end + 1]) * ~free[known - first :]
-        self._counted.frombytes((weights.cumsum() + self._counted[-1]).tobytes())
+        free = list(commonplace(words, first, end, text, starts))
+        free += [tuple(starts.searchsorted(span)) for span in self._find_free(text)] if self._find_free else ()
+        halves = view(words.halves)[first : end + 1]
+        weights = halves[1:] - halves[:-1]
+        for start, stop in free:
+            weights[start:stop] = 0
+        self._counted.frombytes((weights[known - first :].cumsum() + self._counted[-1]).tobytes())
         self._tail = text[words.starts[max(end - _OVERLAP, 0)] - offset :]
 
 

@@ -10,6 +10,8 @@ from guardrail.types import NoticeStatus
 
 Kind = Literal["claim", "reservation", "prohibition", "confidential", "licence"]
 
+_NOT_MID_WORD = "(?<![a-z](?=[a-z]))"
+
 
 @dataclass(slots=True)
 class Cue:
@@ -36,7 +38,7 @@ class Rule:
 
     def __init__(self, triggers: str, wording: str, read: Reader) -> None:
         self.triggers = triggers.split()
-        self.wording = Wording(rf"(?:(?<![a-z])|(?![a-z]))(?:{wording})(?:(?![a-z])|(?<![a-z]))")
+        self.wording = Wording(f"{_NOT_MID_WORD}(?:{wording}){_NOT_MID_WORD}")
         self.read = read
 
 

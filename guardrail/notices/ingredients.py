@@ -12,16 +12,17 @@ from guardrail.notices.patterns import Pattern
 _TOKEN = Pattern(r"[A-Za-z]+|\d+|[\u3040-\u9fff?:\"©]")
 _ACCENT = Pattern(r"[\u0300-\u036f]")
 _YEAR = Pattern(r"(?:1[89]|20)\d\d")
-_LONGEST_PHRASE = 7
 _MOST_OTHER_WORDS = 5
 _MOST_UNKNOWN_WORDS = 12  # with names
 _SMALL_WORDS = ("the", "a", "of", "and", "link", "is", "name")
 
 
 class Lexicon(NamedTuple):
-    kinds: dict[tuple[str, ...], str]
-    openings: frozenset[tuple[str, ...]]  # of the phrases, so that most words need one look-up
-    terms: frozenset[tuple[str, ...]]  # a sentence with none of these is not judged
+    """A phrase is its tokens with a space between them."""
+
+    kinds: dict[str, str]
+    openings: frozenset[str]  # of longer phrases, so that most words need one look-up
+    terms: frozenset[str]  # a sentence with none of these is not judged
 
 
 class Sentence(NamedTuple):
@@ -32,16 +33,16 @@ class Sentence(NamedTuple):
 
 @cache
 def lexicon() -> Lexicon:
-    kinds: dict[tuple[str, ...], str] = {}
-    terms: set[tuple[str, ...]] = set()
+    kinds: dict[str, str] = {}
+    terms: set[str] = set()
     source = Path(__file__).with_name("ingredients.txt").read_text(encoding="utf-8")
     for kind, entries in re.findall(r"\[(\w+)\]([^\[]+)", source):
         for entry in entries.split():
             stem, *endings = entry.lstrip("!").split("/")
-            phrases = [tuple(_tokens(stem + ending)) for ending in endings or [""]]
+            phrases = [" ".join(_tokens(stem + ending)) for ending in endings or [""]]
             kinds |= dict.fromkeys(phrases, kind)
             terms.update(phrases if entry.startswith("!") else ())
-    openings = frozenset(phrase[:length] for phrase in kinds for length in range(1, len(phrase) + 1))
+    openings = frozenset(phrase[:at] for phrase in kinds for at, char in enumerate(phrase) if char == " ")
     return Lexicon(kinds, openings, frozenset(terms))
 
 
@@ -49,27 +50,27 @@ def trigger_words() -> set[str]:
     """For each rights term, a word that every text with the term has: its last long one, or all of it if unspaced."""
     return {
         next((word for word in reversed(term) if len(word) > 4), term[0]) if term[0].isascii() else "".join(term)
-        for term in lexicon().terms
+        for term in map(str.split, lexicon().terms)
     }
 
 
 def parse(text: str) -> Sentence:
-    known, written = lexicon(), _tokens(text)
+    (known, openings, terms), written = lexicon(), _tokens(text)
     words = [word.lower() for word in written]
     kinds: list[str] = []
     has_term, start, shouted = False, 0, text.isupper()
     while start < len(words):
-        phrase = tuple(words[start : start + 1])
-        for end in range(start + 2, min(len(words), start + _LONGEST_PHRASE) + 1):
-            if (longer := tuple(words[start:end])) not in known.openings:
-                break
-            if longer in known.kinds:
-                phrase = longer
-        kind = known.kinds.get(phrase) or _unknown_kind(written[start], may_be_name=start > 0 and not shouted)
-        if kind != "other" or phrase[0].isascii() or kinds[-1:] != ["other"]:  # unspaced text counts by stretches
+        phrase = longer = words[start]
+        end = reached = start + 1
+        while longer in openings and reached < len(words):
+            longer, reached = f"{longer} {words[reached]}", reached + 1
+            if longer in known:
+                phrase, end = longer, reached
+        kind = known.get(phrase) or _unknown_kind(written[start], may_be_name=start > 0 and not shouted)
+        if kind != "other" or phrase.isascii() or kinds[-1:] != ["other"]:  # unspaced text counts by stretches
             kinds.append(kind)
-        has_term |= phrase in known.terms
-        start += len(phrase)
+        has_term |= phrase in terms
+        start = end
     return Sentence(words, kinds, has_term)
 
 
@@ -126,11 +127,13 @@ def features(sentence: Sentence) -> set[str]:
 
 
 def _unknown_kind(word: str, may_be_name: bool) -> str:
-    if _YEAR.regex.fullmatch(word):
+    if word.isdigit() and _YEAR.regex.fullmatch(word):
         return "year"
     return "name" if word[0].isupper() and may_be_name else "other"
 
 
 def _tokens(text: str) -> list[str]:
+    if text.isascii():
+        return _TOKEN.regex.findall(text)
     plain = _ACCENT.regex.sub("", unicodedata.normalize("NFKD", text)).replace("ß", "ss").replace("œ", "oe")
     return _TOKEN.regex.findall(unicodedata.normalize("NFC", plain))

@@ -1,15 +1,15 @@
 """The public functions: notices from a text, its rights keys and its stamp, taken together."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from guardrail.errors import InputError
 from guardrail.notices.cleaning import Cleaned
-from guardrail.notices.merge import Statement
+from guardrail.notices.merge import Statement, merge
 from guardrail.notices.metadata import read_metadata
 from guardrail.notices.patterns import compile_all
-from guardrail.notices.scan import find_cues, read_text
+from guardrail.notices.scan import find_cues
 from guardrail.notices.stamp import read_stamp, write_stamp
 from guardrail.notices.wording import is_boilerplate
 from guardrail.text.holders import holder_key, same_holder
@@ -19,6 +19,32 @@ from guardrail.types import Notice, Span
 _STRICTEST_FIRST = ("restricted", "open", "public_domain")
 
 
+class NoticesInText:
+    """One reading of a text, which gives its spans and its notices under any metadata. It does not keep the text."""
+
+    __slots__ = ("spans", "statements")
+
+    def __init__(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise InputError(f"text must be a string, not {type(text).__name__}")
+        cleaned = Cleaned(text)
+        self.statements: tuple[Statement, ...] = ()
+        self.spans: tuple[Span, ...] = ()
+        if cues := find_cues(cleaned.text):
+            spans = (cleaned.original((cue.start, cue.end)) for cue in cues)
+            self.spans = tuple(joined(span for span in spans if is_boilerplate(text[slice(*span)])))
+            self.statements = tuple(merge(cleaned, cues))
+
+    def with_metadata(self, metadata: Mapping[str, Any] | None) -> list[Notice]:
+        if metadata is not None and not isinstance(metadata, Mapping):
+            raise InputError(f"metadata must be a mapping, not {type(metadata).__name__}")
+        if not metadata:
+            return _distinct(found.notice for found in self.statements) if self.statements else []
+        declared, stamped = read_metadata(metadata), read_stamp(metadata)
+        in_text = [_completed(found, stamped) for found in _under_declared_licence(self.statements, declared)]
+        return _distinct([*in_text, *(found.notice for found in declared), *stamped])
+
+
 def read_notice(text: str, metadata: Mapping[str, Any] | None = None) -> Notice:
     """The one verdict on a text and its metadata: the strictest of its notices."""
     return min(find_notices(text, metadata), key=_rank, default=Notice())
@@ -26,22 +52,12 @@ def read_notice(text: str, metadata: Mapping[str, Any] | None = None) -> Notice:
 
 def find_notices(text: str, metadata: Mapping[str, Any] | None = None) -> list[Notice]:
     """Each separate notice, those in the text first. One that recurs, like a page footer, is listed once."""
-    _check(text, metadata)
-    statements = read_text(text)
-    if not metadata:
-        return _distinct(found.notice for found in statements)
-    declared, stamped = read_metadata(metadata), read_stamp(metadata)
-    statements = _under_declared_licence(statements, declared)
-    in_text = [_completed(found, stamped) for found in statements]
-    return _distinct([*in_text, *(found.notice for found in declared), *stamped])
+    return NoticesInText(text).with_metadata(metadata)
 
 
 def notice_spans(text: str) -> list[Span]:
     """The characters that are the notices' own wording, in order and without overlaps."""
-    _check(text, None)
-    cleaned = Cleaned(text)
-    spans = (cleaned.original((cue.start, cue.end)) for cue in find_cues(cleaned.text))
-    return joined(span for span in spans if is_boilerplate(text[slice(*span)]))
+    return list(NoticesInText(text).spans)
 
 
 def stamp_rights(text: str, metadata: Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -56,18 +72,11 @@ def warm_up() -> None:
     find_notices("© 2020 Acme Ltd. Licensed under the GPL version 3.\n\nNo reposts, please.", {"license": "MIT"})
 
 
-def _check(text: object, metadata: object) -> None:
-    if not isinstance(text, str):
-        raise InputError(f"text must be a string, not {type(text).__name__}")
-    if metadata is not None and not isinstance(metadata, Mapping):
-        raise InputError(f"metadata must be a mapping, not {type(metadata).__name__}")
-
-
 def _rank(notice: Notice) -> tuple[int, bool, bool, bool]:
     return _STRICTEST_FIRST.index(notice.status), notice.confidential_only, not notice.holder, not notice.licence
 
 
-def _under_declared_licence(statements: list[Statement], declared: list[Statement]) -> list[Statement]:
+def _under_declared_licence(statements: Sequence[Statement], declared: list[Statement]) -> Sequence[Statement]:
     """A licence in the metadata covers the text's bare copyright lines, unless it is another holder's."""
     licence = next((found.notice for found in declared if found.grants and found.notice.licence), None)
     if licence is None:

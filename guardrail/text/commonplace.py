@@ -1,14 +1,16 @@
 """Runs that belong to nobody: counting, lists of months, one word repeated, and standard licence texts."""
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from guardrail.text.grams import SEED_WORDS, Hashes, grams, span_hashes
+from guardrail.text.grams import SEED_WORDS, Hasher, Hashes, runs
 from guardrail.text.split import Ints
 from guardrail.text.words import Words, view
+from guardrail.types import Span
 
 LICENCE_GRAMS = Path(__file__).with_name("licence_grams.npy")
 
@@ -31,64 +33,63 @@ _LISTED = """
     septiembre octubre noviembre diciembre lunes martes miércoles jueves viernes sábado domingo
     〇一二三四五六七八九十百千月
 """
+_REPEATS = 5  # tokens in a row that each equal one of the two before
 _LICENCE_RUN = 6  # grams in a row, so twelve words: a stock phrase that a licence happens to use is not enough
 
 
-def commonplace(words: Words, first: int, end: int, text: str, starts: Ints) -> Flags:
-    """For each token in `first:end`, whether it lies in such a run. They stand at `starts` in `text`."""
-    hashes = _token_hashes(words, first, end)
-    whole = np.diff(view(words.halves)[first : end + 1]) > 0
-    initials = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1").take(starts)
-    listed = (_listed().has(hashes) | np.strings.isdigit(initials)) & whole
-    repeated = np.zeros(end - first, bool)
-    repeated[2:] = (hashes[2:] == hashes[1:-1]) | (hashes[2:] == hashes[:-2])
-    tokens, gram_hashes = grams(words, first, end)
-    licensed = np.zeros(end - first, bool)
-    licensed[tokens - first] = _licences().has(gram_hashes)
-    return _runs(listed, SEED_WORDS, 0) | _runs(repeated, 5, 2) | _runs(licensed, _LICENCE_RUN, SEED_WORDS - 1)
+def commonplace(words: Words, first: int, end: int, text: str, starts: Ints) -> Iterator[Span]:
+    """Such runs among tokens `first:end`, counted from `first`. Those tokens stand at `starts` in `text`."""
+    hasher, halves = Hasher(words, first, end), view(words.halves)[first : end + 1]
+    hashes = hasher.tokens()
+    digits = np.strings.isdigit(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1").take(starts))
+    if any(_runs(_listed().may_have(hashes) | digits, SEED_WORDS)):
+        yield from _runs((_listed().has(hashes) | digits) & (halves[1:] > halves[:-1]), SEED_WORDS)
+    for start, stop in _runs((hashes[2:] == hashes[1:-1]) | (hashes[2:] == hashes[:-2]), _REPEATS):
+        yield start, stop + 2
+    firsts, lasts = runs(words, first, end)
+    hashes = hasher.spans(firsts, lasts)
+    if any(_runs(_licences().may_have(hashes), _LICENCE_RUN)):
+        licensed = np.zeros(end - first, bool)
+        licensed[lasts - first] = _licences().has(hashes)
+        for start, stop in _runs(licensed, _LICENCE_RUN):
+            yield max(start + 1 - SEED_WORDS, 0), stop
 
 
 def shorten(hashes: Hashes) -> NDArray[np.uint32]:
     return (hashes >> np.uint64(32)).astype(np.uint32)
 
 
-def _token_hashes(words: Words, first: int, end: int) -> Hashes:
-    tokens = np.arange(first, end)
-    return span_hashes(words, tokens, tokens)
-
-
-def _runs(flags: Flags, length: int, lead: int) -> Flags:
-    """Keeps runs of at least `length` flags, with the `lead` places before each."""
-    kept = np.zeros(len(flags), bool)
+def _runs(flags: Flags, length: int) -> Iterator[Span]:
+    """Of at least `length` flags."""
     marks = flags.tobytes() + b"\0"
     start = marks.find(b"\1" * length)
     while start >= 0:
         stop = marks.index(b"\0", start)
-        kept[max(start - lead, 0) : stop] = True
+        yield start, stop
         start = marks.find(b"\1" * length, stop)
-    return kept
 
 
 class _Known:
-    """A set of shortened hashes. A flag for each value of their top bits spares most searches."""
+    """Shortened hashes, in order. A flag for each value of their top bits spares most searches."""
 
     def __init__(self, values: NDArray[np.uint32]) -> None:
-        self._values, self._shift = np.sort(values), 32 - len(values).bit_length() - 4
-        self._flags = np.zeros(1 << 32 - self._shift, bool)
-        self._flags[values >> self._shift] = True
+        bits = len(values).bit_length() + 2
+        self._values, self._shift = values, np.uint64(64 - bits)
+        self._flags = np.zeros(1 << bits, bool)
+        self._flags[values >> 32 - bits] = True
+
+    def may_have(self, hashes: Hashes) -> Flags:
+        return self._flags.take((hashes >> self._shift).view(np.int64))
 
     def has(self, hashes: Hashes) -> Flags:
         values = shorten(hashes)
-        found = self._flags.take(values >> self._shift)
-        likely = values[found]
-        found[found.nonzero()] = self._values.take(self._values.searchsorted(likely), mode="clip") == likely
-        return np.asarray(found)
+        return np.asarray(self._values.take(self._values.searchsorted(values), mode="clip") == values)
 
 
 @cache
 def _listed() -> _Known:
     words = Words.of(_LISTED)
-    return _Known(shorten(_token_hashes(words, 0, len(words))))
+    return _Known(np.sort(shorten(Hasher(words, 0, len(words)).tokens())))
 
 
 @cache

@@ -19,6 +19,7 @@ MOST_LETTERS = 128  # of a run; only its last ones are hashed
 Hashes = NDArray[np.uint64]
 
 _SEED_HALVES = 2 * SEED_WORDS
+_USUAL_BITS = 15  # one pair of tables serves all texts up to this many letters
 _BASE = 0x9E3779B97F4A7C15
 _MODULUS = 1 << 64
 _POWERS = [pow(_BASE, exponent + 1, _MODULUS) for exponent in range(MOST_LETTERS)]
@@ -34,7 +35,10 @@ def run_ending(words: Words, token: int) -> int | None:
 
 def runs(words: Words, first: int, end: int) -> tuple[Ints, Ints]:
     """The first and last tokens of the runs that end in `first:end`."""
-    halves = view(words.halves)
+    halves, earliest = view(words.halves), max(first + 1 - SEED_WORDS, 0)
+    if words.halves[end] - words.halves[earliest] == 2 * (end - earliest):  # every token is a word
+        lasts = np.arange(earliest + SEED_WORDS - 1, end)
+        return lasts - (SEED_WORDS - 1), lasts
     after = halves[first + 1 : end + 1]
     lasts = first + ((after >= _SEED_HALVES) & (after > halves[first:end])).nonzero()[0]
     wanted = halves.take(lasts + 1) - _SEED_HALVES
@@ -47,27 +51,34 @@ def runs(words: Words, first: int, end: int) -> tuple[Ints, Ints]:
 def grams(words: Words, first: int, end: int) -> tuple[Ints, Hashes]:
     """The tokens in `first:end` that end a run, and each run's hash."""
     firsts, lasts = runs(words, first, end)
-    return lasts, span_hashes(words, firsts, lasts)
+    return lasts, Hasher(words, first, end).spans(firsts, lasts)
 
 
-def span_hashes(words: Words, firsts: Ints, lasts: Ints) -> Hashes:
-    """Polynomial hashes of the letters of tokens `firsts` to `lasts`, from prefix sums."""
-    if not len(firsts):
-        return np.empty(0, np.uint64)
-    bounds = view(words.bounds)
-    stops = bounds[1:].take(lasts)
-    starts = np.maximum(bounds.take(firsts), stops - MOST_LETTERS)
-    low, high = int(starts.min()), int(stops.max())
-    powers, inverses = _power_tables((high - low).bit_length())
-    sums = np.zeros(high - low + 1, np.uint64)
-    (np.frombuffer(words.letters[low:high], np.uint8) * powers[: high - low]).cumsum(out=sums[1:])
-    starts -= low
-    stops -= low
-    return (sums.take(stops) - sums.take(starts)) * inverses.take(starts)
+class Hasher:
+    """Polynomial hashes, from prefix sums, of the letters of spans that end in tokens `first:end`."""
+
+    def __init__(self, words: Words, first: int, end: int) -> None:
+        low, high = max(words.bounds[first] - MOST_LETTERS, 0), words.bounds[end]
+        self._bounds, self._first, self._end, self._low = view(words.bounds), first, end, low
+        self._sums, _, self._inverses = _prefix_sums(words.letters[low:high])
+
+    def spans(self, firsts: Ints, lasts: Ints) -> Hashes:
+        """Of tokens `firsts` to `lasts`. Each row of `firsts` goes with all of `lasts`."""
+        stops = self._bounds[1:].take(lasts)
+        starts = np.maximum(self._bounds.take(firsts), stops - MOST_LETTERS)
+        if self._low:
+            starts -= self._low
+            stops -= self._low
+        return (self._sums.take(stops) - self._sums.take(starts)) * self._inverses.take(starts)
+
+    def tokens(self) -> Hashes:
+        bounds = self._bounds[self._first : self._end + 1] - self._low
+        sums = self._sums.take(bounds)
+        return (sums[1:] - sums[:-1]) * self._inverses.take(bounds[:-1])
 
 
 def growing_hashes(words: Words, firsts: range, last: int) -> list[int]:
-    """What `span_hashes` gives for ever earlier first tokens, without NumPy's fixed cost."""
+    """What `Hasher.spans` gives for ever earlier first tokens, without NumPy's fixed cost."""
     bounds, letters = words.bounds, words.letters
     stop = bounds[last + 1]
     earliest, value, hashes = stop - MOST_LETTERS, 0, []
@@ -83,11 +94,17 @@ def growing_hashes(words: Words, firsts: range, last: int) -> list[int]:
 
 def joined_hashes(head: bytes | bytearray, starts: Ints, tails: Hashes) -> Hashes:
     """The hash of `head[start:] + tail`, with a row for each tail's hash and a column for each start."""
-    powers, inverses = _power_tables(len(head).bit_length())
-    sums = np.zeros(len(head) + 1, np.uint64)
-    (np.frombuffer(head, np.uint8) * powers[: len(head)]).cumsum(out=sums[1:])
+    sums, powers, inverses = _prefix_sums(head)
     whole = tails * powers[len(head) - 1] + sums[-1] if head else tails
     return (whole[:, None] - sums.take(starts)) * inverses.take(starts)
+
+
+def _prefix_sums(letters: bytes | bytearray) -> tuple[Hashes, Hashes, Hashes]:
+    """The hash of each prefix, with the powers of the base and their inverses."""
+    powers, inverses = _power_tables(max(len(letters).bit_length(), _USUAL_BITS))
+    sums = np.zeros(len(letters) + 1, np.uint64)
+    (np.frombuffer(letters, np.uint8) * powers[: len(letters)]).cumsum(out=sums[1:])
+    return sums, powers, inverses
 
 
 @cache

@@ -1,6 +1,9 @@
 """Normalised text that can grow at its end."""
 
 from array import array
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -9,7 +12,8 @@ from guardrail.text import markup
 from guardrail.text.letters import CLASSES
 from guardrail.text.split import Ints, split, split_short
 
-_SHORT = 200  # characters; NumPy is quicker above this
+_SHORT = 100  # characters; NumPy is quicker above this
+_ENDLESS = 400  # characters without a space
 _PIECE = 1 << 16  # characters normalised at once: fits the processor's cache and bounds working memory
 
 
@@ -83,9 +87,36 @@ class Words:
         """Those tokens back to front, without offsets, for following a copy backwards."""
         mirror = Words()
         mirror.letters = self.letters[self.bounds[first] : self.bounds[end]][::-1]
-        mirror.bounds = array("q", (self.bounds[end] - view(self.bounds)[first : end + 1][::-1]).tobytes())
-        mirror.halves = array("q", (self.halves[end] - view(self.halves)[first : end + 1][::-1]).tobytes())
+        mirror.bounds = _stored(self.bounds[end] - view(self.bounds)[first : end + 1][::-1])
+        mirror.halves = _stored(self.halves[end] - view(self.halves)[first : end + 1][::-1])
         return mirror
+
+
+class JoinedWords:
+    """Several texts normalised in one go. Text `i` is tokens `edges[i]:edges[i + 1]` of `words`."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.words = Words()
+        self.words.append_masked(" ".join(map(markup.mask, texts)))
+        self._offsets = [0, *accumulate(len(text) + 1 for text in texts)]
+        self.edges = [bisect_left(self.words.starts, offset) for offset in self._offsets]
+
+    def origins(self) -> Ints:
+        """For each token, the first token of its text."""
+        edges = np.array(self.edges)
+        return edges[:-1].repeat(edges[1:] - edges[:-1])
+
+    def part(self, number: int) -> Words:
+        """What `Words.of` gives for that text."""
+        whole, part = self.words, Words()
+        (first, end), (offset, following) = self.edges[number : number + 2], self._offsets[number : number + 2]
+        part.letters = whole.letters[whole.bounds[first] : whole.bounds[end]]
+        part.bounds = _stored(view(whole.bounds)[first : end + 1] - whole.bounds[first])
+        part.halves = _stored(view(whole.halves)[first : end + 1] - whole.halves[first])
+        part.starts = _stored(view(whole.starts)[first:end] - offset)
+        part.stops = _stored(view(whole.stops)[first:end] - offset)
+        part.size = following - offset - 1
+        return part
 
 
 class WordStream:
@@ -104,7 +135,7 @@ class WordStream:
     def feed(self, chunk: str) -> None:
         self._pending += chunk
         # One endless word would otherwise be read again for every chunk.
-        if len(self._pending) < 2 * self._unsettled > 2 * _SHORT and " " not in chunk:
+        if len(self._pending) < 2 * self._unsettled > _ENDLESS and " " not in chunk:
             return
         masked = markup.mask(self._pending, growing=True)
         settled = _settled_length(masked)
@@ -121,6 +152,10 @@ class WordStream:
 def view(numbers: "array[int]") -> Ints:
     """The array as NumPy sees it. It cannot grow while the view lives."""
     return np.frombuffer(numbers, np.int64)
+
+
+def _stored(numbers: Ints) -> "array[int]":
+    return array("q", numbers.tobytes())
 
 
 def _settled_length(masked: str) -> int:

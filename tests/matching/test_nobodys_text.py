@@ -6,8 +6,9 @@ import pytest
 from samples import ESSAY, STORY
 
 from guardrail import Work
-from guardrail.matching.aligner import MOST_WORKS, Aligner
+from guardrail.matching.aligner import Aligner
 from guardrail.matching.matches import find_matches
+from guardrail.matching.seeds import MOST_WORKS
 from guardrail.matching.source import TextCollection
 from guardrail.text import Words
 

@@ -8,7 +8,7 @@ import pytest
 
 from guardrail.errors import InputError
 from guardrail.notices import find_notices, guesses, notice_spans, read_notice, stamp_rights
-from guardrail.notices.ingredients import lexicon, trigger_words
+from guardrail.notices.ingredients import lexicon, parse, trigger_words
 from guardrail.notices.triggers import Triggers
 
 PROSE = "The ferry left at dawn and the gulls followed it past the breakwater, crying over the grey water. " * 4
@@ -69,7 +69,12 @@ def test_a_guess_exempts_no_prose_from_copying():
 
 def test_every_rights_term_is_triggered():
     triggers = Triggers([], trigger_words())
-    assert [term for term in lexicon().terms if not triggers.find((" " * term[0].isascii()).join(term))[1]] == []
+    written = [term if term[0].isascii() else term.replace(" ", "") for term in lexicon().terms]
+    assert [term for term in written if not triggers.find(term)[1]] == []
+
+
+def test_every_phrase_of_the_lexicon_is_read_whole():
+    assert [phrase for phrase, kind in lexicon().kinds.items() if parse(phrase).kinds != [kind]] == []
 
 
 def test_the_shipped_weights_are_those_of_the_wordings(fitting):

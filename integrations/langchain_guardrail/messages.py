@@ -19,6 +19,8 @@ _TEXT_BLOCKS = ("text", "input_text", "output_text", "text-plain")
 
 
 def documents_in(value: object) -> list[Document]:
+    if isinstance(value, str):  # as each chunk of a stream is; the tests below are slow
+        return []
     if isinstance(value, Document):
         return [value]
     items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()

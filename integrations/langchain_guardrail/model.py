@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import aclosing, closing
+from functools import cached_property
 from typing import Any, Self, cast
 
 from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
@@ -177,6 +178,10 @@ class GuardedChatModel(BaseChatModel):
                         break
         for safe in turn.flush():
             yield safe
+
+    @cached_property
+    def _serialized(self) -> dict[str, Any]:
+        return self.inner._serialized if isinstance(self.inner, BaseChatModel) else super()._serialized
 
     @property
     def _llm_type(self) -> str:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing
 from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
@@ -44,18 +45,28 @@ class Step(Runnable[Any, Any]):
         return await self._acall_with_config(self._ainvoke, input, config, arguments=kwargs)  # type: ignore[arg-type]
 
     def transform(self, input: Iterator[Any], config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Any]:
-        return self._transform_stream_with_config(input, self._transform, config, arguments=kwargs)  # type: ignore[arg-type]
+        if not is_observed(config := ensure_config(config)):
+            yield from self._transform(input, config, kwargs)
+        else:
+            yield from self._transform_stream_with_config(input, self._transform, config, arguments=kwargs)  # type: ignore[arg-type]
 
-    def atransform(
+    async def atransform(
         self, input: AsyncIterator[Any], config: RunnableConfig | None = None, **kwargs: Any
     ) -> AsyncIterator[Any]:
-        return self._atransform_stream_with_config(input, self._atransform, config, arguments=kwargs)  # type: ignore[arg-type]
+        chunks: Any
+        if not is_observed(config := ensure_config(config)):
+            chunks = self._atransform(input, config, kwargs)
+        else:
+            chunks = self._atransform_stream_with_config(input, self._atransform, config, arguments=kwargs)  # type: ignore[arg-type]
+        async with aclosing(chunks):
+            async for chunk in chunks:
+                yield chunk
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Any]:
         return self.transform(iter([input]), config, **kwargs)
 
     def astream(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> AsyncIterator[Any]:
-        return self.atransform(once(input), config, **kwargs)
+        return self.atransform(_once(input), config, **kwargs)
 
     @abstractmethod
     def _invoke(self, value: Any, config: RunnableConfig, arguments: dict[str, Any]) -> Any: ...
@@ -77,5 +88,5 @@ def is_observed(config: RunnableConfig) -> bool:
     return bool(get_callback_manager_for_config(config).handlers)
 
 
-async def once(value: Any) -> AsyncIterator[Any]:
+async def _once(value: Any) -> AsyncIterator[Any]:
     yield value

@@ -8,9 +8,9 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from langchain_core.runnables import RunnableConfig, ensure_config
 
 from guardrail import Decision
-from langchain_guardrail.answer import MessageStream
 from langchain_guardrail.call import Call, call_of, user_of
 from langchain_guardrail.isolation import Isolation
+from langchain_guardrail.message_stream import MessageStream
 from langchain_guardrail.messages import as_request, to_send, unique
 from langchain_guardrail.results import announced, with_decision
 

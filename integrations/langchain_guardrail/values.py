@@ -11,7 +11,8 @@ from langchain_core.messages import BaseMessage, BaseMessageChunk
 from langchain_core.runnables import AddableDict
 
 from guardrail import InputError, OutputFilter
-from langchain_guardrail.answer import Answer, MessageStream
+from langchain_guardrail.answer import Answer
+from langchain_guardrail.message_stream import MessageStream
 from langchain_guardrail.messages import documents_in, same_kind
 
 

@@ -293,3 +293,8 @@ def test_private_hooks_are_still_there(name):
         return [parameter.kind for parameter in inspect.signature(getattr(kind, name)).parameters.values()]
 
     assert parameters(Scripted) == parameters(GuardedChatModel)
+
+
+def test_callbacks_are_told_which_model_runs(guard):
+    llm = ChatOpenAI(model="m", api_key="unused")
+    assert protect(llm, guard)._serialized is llm._serialized

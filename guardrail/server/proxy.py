@@ -86,7 +86,10 @@ class _Proxy:
         try:
             async with self._upstream.call(request, path, call.body) as answer:
                 response = await self._response(call, answer)
-                await response(scope, receive, send)
+                if isinstance(response, StreamingResponse):
+                    await response.stream_response(send)  # Admission already watches for the client to leave
+                else:
+                    await response(scope, receive, send)
         finally:
             self._metrics.cut(cut["limit"] for cut in call.reply.cuts())
 

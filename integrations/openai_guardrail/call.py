@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import groupby
 
 from guardrail import Decision, GuardrailError
 from openai_guardrail import wire
@@ -70,19 +71,25 @@ class Call:
         return wire.event(self.reply.error(message, code))
 
     def _events(self, chunk: bytes) -> Iterator[bytes]:
-        for data in self._reader.feed(chunk):
+        for are_json, group in groupby(self._reader.feed(chunk), _is_json):
             if self.stopped:
                 return
-            if data is None:
-                yield wire.KEEP_ALIVE
-            elif data.startswith(b"[DONE]"):
-                yield from map(wire.event, self.reply.finish())
-                yield wire.DONE
-            else:
-                event = wire.load(data, "An event of the model's stream", UpstreamError)
-                yield from map(wire.event, self.reply.feed(event))
+            if are_json:
+                events = (wire.load(data or b"", "An event of the model's stream", UpstreamError) for data in group)
+                yield from map(wire.event, self.reply.feed_all(events))
                 if self.stopped:
                     yield self._done
+                continue
+            for data in group:
+                if data is None:
+                    yield wire.KEEP_ALIVE
+                else:
+                    yield from map(wire.event, self.reply.finish())
+                    yield wire.DONE
+
+
+def _is_json(data: bytes | None) -> bool:
+    return data is not None and not data.startswith(b"[DONE]")
 
 
 @contextmanager

@@ -2,7 +2,8 @@
 
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, groupby, pairwise
 
 from guardrail import Decision, Guard
 from openai_guardrail.chat_choice import Choice
@@ -14,6 +15,7 @@ from openai_guardrail.wire import Json
 _HEAD = ("id", "object", "created", "model", "system_fingerprint", "service_tier")
 _FIELDS = frozenset({*_HEAD, "choices", "usage", "obfuscation", "metadata"})
 _CHOICE_FIELDS = frozenset({"index", "finish_reason", "logprobs"})
+_TEXT_FIELDS = frozenset({*_HEAD, "choices", "obfuscation"})
 _NO_USAGE = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
 
 
@@ -23,6 +25,7 @@ class ChatReply(Reply):
         self._wanted: int = request.get("n") or 1
         self._choices: dict[int, Choice] = {}
         self._head: Json = {}
+        self._begun = False
 
     def refusal(self) -> Json:
         # With `refusal` set, `parse` leaves the content alone. "content_filter" would make it raise.
@@ -57,7 +60,7 @@ class ChatReply(Reply):
             self.complete = self.stopped = True
             yield {"error": self.safe_error(event["error"])}
             return
-        first, self._head = not self._head.get("id"), {name: event[name] for name in _HEAD if name in event}
+        self._head = {name: event[name] for name in _HEAD if name in event}
         steps = [step for given in event.get("choices") or [] for step in self._steps(given)]
         choices = self._choices.values()
         self.complete = bool(choices) and all(choice.finished for choice in choices)
@@ -65,12 +68,20 @@ class ChatReply(Reply):
         # The event's own fields, usage among them, go out once, with its last step.
         chunks = [{**self._head, "choices": [step]} for step in steps[:-1]]
         chunks.append({**self._with_safe_extras(event, _FIELDS), "choices": steps[-1:]})
-        if first:
+        if not self._begun:
             chunks[0][FIELD] = self._decision.to_dict()  # the cuts are not known yet
+            self._begun = bool(event.get("id") or steps)  # Azure opens with an empty event, which clients skip
         if self.complete:
             chunks[-1][FIELD] = self._report()
         if steps or not event.get("choices") or event.get("usage"):
             yield from chunks
+
+    def feed_all(self, events: Iterable[Json]) -> Iterator[Json]:
+        # The first text of a choice is fed before the next event is looked at, as `groupby` is lazy.
+        for index, group in groupby(events, self._goes_on_writing):
+            yield from (super().feed_all if index is None else self._feed_texts)(group)
+            if self.stopped:
+                return
 
     def finish(self) -> Iterator[Json]:
         for index, choice in self._choices.items():
@@ -80,6 +91,27 @@ class ChatReply(Reply):
 
     def error(self, message: str, code: str) -> Json:
         return error_body(message, code)
+
+    def _goes_on_writing(self, event: Json) -> int | None:
+        """The index of the choice, if the event does nothing but add to a text that has begun."""
+        if not _is_only_text(event):
+            return None
+        index: int = event["choices"][0].get("index") or 0
+        return index if index in self._choices and self._choices[index].writing else None
+
+    def _feed_texts(self, run: Iterable[Json]) -> Iterator[Json]:
+        """The filter reads a run of texts far faster than one by one. Each event then gets its share of what passed."""
+        if len(events := list(run)) == 1:
+            yield from self.feed(events[0])
+            return
+        texts = [_text(event) for event in events]
+        chunks = list(self.feed(_with_text(events[-1], "".join(texts))))
+        if len(chunks) != 1 or not _is_only_text(chunks[0]):
+            yield from chunks
+            return
+        safe, bounds = _text(chunks[0]), [0, *accumulate(map(len, texts[:-1])), None]
+        for event, (start, end) in zip(events, pairwise(bounds), strict=True):
+            yield _with_text(event, safe[start:end])
 
     def _whole_choice(self, choice: Json) -> Json:
         answer = self._new_answer()
@@ -105,3 +137,20 @@ class ChatReply(Reply):
         rest = self._with_safe_extras({**given, "delta": None, "logprobs": None}, _CHOICE_FIELDS)
         earlier = [{"index": index, "finish_reason": None, **step} for step in steps[:-1]]
         return [*earlier, {**rest, **steps[-1], "finish_reason": reason}]
+
+
+def _is_only_text(event: Json) -> bool:
+    if len(choices := event.get("choices") or ()) != 1 or any(map(event.get, event.keys() - _TEXT_FIELDS)):
+        return False
+    choice, delta = choices[0], choices[0].get("delta") or {}
+    others = any(map(choice.get, choice.keys() - {"index", "delta"}))
+    return not others and len(delta) == 1 and isinstance(delta.get("content"), str)
+
+
+def _text(event: Json) -> str:
+    text: str = event["choices"][0]["delta"]["content"]
+    return text
+
+
+def _with_text(event: Json, text: str) -> Json:
+    return {**event, "choices": [{**event["choices"][0], "delta": {"content": text}}]}

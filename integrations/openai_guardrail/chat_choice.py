@@ -27,6 +27,10 @@ class Choice:
         self._tokens: Json = {}
         self.finished = self.stopped = False
 
+    @property
+    def writing(self) -> bool:
+        return _CONTENT in self._parts and not self.stopped
+
     def feed(self, delta: Json, logprobs: Json) -> list[Json]:
         steps, text, known = [], delta.get("content"), self._parts.get(_CONTENT)
         if known and len(delta) == 1 and isinstance(text, str) and not logprobs and not self._tokens:  # nearly all

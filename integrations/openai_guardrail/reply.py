@@ -1,7 +1,7 @@
 """What the replies of both APIs have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -38,6 +38,13 @@ class Reply(ABC):
     @abstractmethod
     def error(self, message: str, code: str) -> Json:
         """An event that makes a client raise."""
+
+    def feed_all(self, events: Iterable[Json]) -> Iterator[Json]:
+        """For events that arrived together."""
+        for event in events:
+            yield from self.feed(event)
+            if self.stopped:
+                return
 
     def safe_error(self, error: Any) -> Any:
         """Some providers quote the prompt, or the answer that they could not parse."""

@@ -198,3 +198,24 @@ def test_how_the_bytes_arrive_changes_nothing(gate, api, sizes, newline, words):
     found = everything_in((out + call.end()).decode())
     assert gate.guard.filter(text).text in found
     assert "guardrail_error" not in found
+
+
+@pytest.mark.parametrize("on_limit", ["cut", "stop"])
+@pytest.mark.parametrize("text", [PLAIN, f"{STORY} {PLAIN}"], ids=["plain", "copied"])
+def test_events_that_arrive_together_give_the_same_stream(make_guard, on_limit, text):
+    def received(arrivals):
+        call = Gate(make_guard(on_limit=on_limit)).open("chat", json.dumps({"messages": ASK, "stream": True}).encode())
+        *data, done = b"".join([*map(call.feed, arrivals), call.end()]).split(b"\n\n")[:-1]
+        choices = [json.loads(line.removeprefix(b"data: "))["choices"][0] for line in data]
+        return "".join(choice["delta"].get("content", "") for choice in choices), choices[-1], done, len(choices)
+
+    apart = list(sse(chat_events({}, text)))
+    one_by_one, together = received(apart), received([b"".join(apart)])
+    assert one_by_one[:3] == together[:3] and longest_run(together[0], STORY) <= 25
+    assert on_limit == "stop" or one_by_one[3] == together[3]
+
+
+def test_chunks_without_an_id_carry_the_decision_once(client, model):
+    model.script = [event if event == "[DONE]" else {**event, "id": ""} for event in chat_events({}, PLAIN)]
+    first, *middle, last = map(decision_of, chunks(client))
+    assert first["action"] == "allow" and not any(middle) and last["cuts"] == []

@@ -33,10 +33,11 @@ class Duplicates:
         self._near = NearDuplicates(self._database, folder, settings.similarity)
         self._windows = Pile(folder / "windows", WINDOW)
         self._start = self._position = 0
-        self._sample = np.empty(0, np.uint64)
+        self._sample = b""
 
     def add(self, document: int, block: Hashed) -> None:
-        text, line, windows, sample = block
+        text, line, packed, sample = block
+        windows = np.frombuffer(bytearray(packed), WINDOW)
         windows["start"] += self._position
         windows["document"] = document
         self._windows.add(windows)
@@ -44,7 +45,8 @@ class Duplicates:
             row = text[at : at + _ROW]
             self._database.execute("INSERT INTO texts VALUES (?, ?, ?)", (self._position + at, line, row))
             line += row.count("\n")
-        self._sample = sample_of(np.concatenate((self._sample, sample))) if self._position > self._start else sample
+        begun = self._position > self._start
+        self._sample = sample_of(np.frombuffer(self._sample + sample, np.uint64)) if begun else sample
         self._position += len(text)
 
     def end(self, document: int) -> None:

@@ -1,5 +1,6 @@
 """Hashes of a block's runs of normalised words: long ones for repeats, short ones for near-duplicates."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from guardrail.policy.evidence import Reading
 from guardrail.scan.pieces import Block
 from guardrail.text.commonplace import Flags, commonplace
-from guardrail.text.grams import Hashes, span_hashes
+from guardrail.text.grams import Hasher, Hashes
 from guardrail.text.split import Ints
 from guardrail.text.words import Words, view
 
@@ -17,73 +18,83 @@ SAMPLE = 2048  # a document is compared by this many of its shingles, those with
 WINDOW = np.dtype([("key", "u8"), ("start", "i8"), ("size", "u4"), ("document", "u4")])
 
 _BASE = 0xD6E8FEB86659FD93
-_INVERSE = pow(_BASE, -1, 1 << 64)
 
 
 class Hashed(NamedTuple):
     text: str  # the block's own
     line: int
-    windows: np.ndarray  # `start` counts from the start of `text`
-    sample: Hashes
+    windows: bytes  # of WINDOW, with `start` counted from the start of `text`
+    sample: bytes
 
 
 def hashed(block: Block, reading: Reading, repeat_words: int) -> Hashed:
-    tokens = Words.of(block.text)
-    halves = view(tokens.halves)
-    lasts = np.flatnonzero(halves[1:] > halves[:-1])  # a very long word is many tokens, and only its last has weight
-    edges = np.concatenate(([0], lasts + 1))
-    starts, stops, halves = view(tokens.starts)[edges[:-1]], view(tokens.stops)[lasts], halves[edges]
-    sums = np.zeros(len(edges), np.uint64)
-    (mixed(span_hashes(tokens, edges[:-1], lasts)) * np.full(len(lasts), _BASE, np.uint64).cumprod()).cumsum(
-        out=sums[1:]
-    )
-    inverses = np.full(len(lasts), _INVERSE, np.uint64).cumprod()
-    legal = np.concatenate(([0], _legal(tokens, reading)[lasts].cumsum())) if reading.notices else None
-    own = np.arange(*starts.searchsorted((block.start, block.end)))
-
-    def runs(words: int, most_legal: int) -> tuple[Ints, Ints, Hashes]:
-        ends = halves.searchsorted(halves[own] + 2 * words)
-        kept = ends < len(edges)
-        if legal is not None:
-            kept &= legal.take(ends, mode="clip") - legal[own] <= np.minimum(most_legal, ends - own - 1)
-        firsts, ends = own[kept], ends[kept]
-        return firsts, ends, mixed((sums[ends] - sums[firsts]) * inverses[firsts])
-
-    firsts, ends, keys = runs(repeat_words, most_legal=0)
-    windows = np.empty(len(keys), WINDOW)
-    windows["key"], windows["start"] = keys, starts[firsts] - block.start
-    windows["size"] = stops[ends - 1] - starts[firsts]
-    shingles = runs(SHINGLE_WORDS, most_legal=2 * SHINGLE_WORDS)[2]
-    if not len(shingles) and len(lasts) and not block.offset:  # too short, or all licence: only its equal is near it
-        shingles = mixed(sums[-1:])
-    return Hashed(
-        block.text[block.start : block.end],
-        block.line_at(block.start) if block.start else 1,
-        windows,
-        sample_of(shingles),
-    )
+    words = _Runs(block, reading)
+    firsts, ends, keys = words.of(repeat_words, most_legal=0)
+    windows, starts = np.zeros(len(keys), WINDOW), words.starts.take(firsts)
+    windows["key"], windows["start"], windows["size"] = keys, starts - block.start, words.stops.take(ends - 1) - starts
+    _, _, shingles = words.of(SHINGLE_WORDS, most_legal=2 * SHINGLE_WORDS)
+    if not len(shingles) and not block.offset:  # too short, or all licence: only its equal is near it
+        shingles = words.whole()
+    line = block.line + block.text.count("\n", 0, block.start)
+    return Hashed(block.text[block.start : block.end], line, windows.tobytes(), sample_of(shingles))
 
 
-def sample_of(shingles: Hashes) -> Hashes:
+def sample_of(shingles: Hashes) -> bytes:
     ordered = np.sort(shingles)
     distinct = np.ones(len(ordered), bool)
     distinct[1:] = ordered[1:] != ordered[:-1]
-    return ordered[distinct][:SAMPLE].copy()
+    return ordered[distinct][:SAMPLE].tobytes()
 
 
 def mixed(hashes: Hashes) -> Hashes:
     """A polynomial's low bits are weak, and sums of such hashes would collide."""
-    hashes = (hashes ^ hashes >> np.uint64(32)) * np.uint64(_BASE)
-    return hashes ^ hashes >> np.uint64(29)
+    hashes = (hashes ^ hashes >> 32) * _BASE
+    return hashes ^ hashes >> 29
+
+
+class _Runs:
+    """Prefix sums over a block's words, which give the hash of any run of them."""
+
+    def __init__(self, block: Block, reading: Reading) -> None:
+        tokens = Words.of(block.text)
+        halves = view(tokens.halves)
+        lasts = (halves[1:] > halves[:-1]).nonzero()[0]  # a very long word is many tokens, and only its last has weight
+        edges = np.concatenate(([0], lasts + 1))
+        self.starts, self.stops = view(tokens.starts).take(edges[:-1]), view(tokens.stops).take(lasts)
+        self._halves = halves.take(edges)
+        self._own = self.starts.searchsorted((block.start, block.end)).tolist()
+        self._legal = np.concatenate(([0], _legal(tokens, reading)[lasts].cumsum())) if reading.notices else None
+        powers, self._inverses = _powers(len(lasts).bit_length())
+        self._sums = np.zeros(len(edges), np.uint64)
+        hashes = mixed(Hasher(tokens, 0, len(tokens)).spans(edges[:-1], lasts))
+        (hashes * powers[: len(lasts)]).cumsum(out=self._sums[1:])
+
+    def of(self, words: int, most_legal: int) -> tuple[Ints, Ints, Hashes]:
+        """The first word, the end and the hash of each run that starts in the block. None is all legal wording."""
+        halves, (first, end) = self._halves, self._own
+        firsts = np.arange(first, min(end, halves.searchsorted(halves[-1] - 2 * words, "right")))
+        all_whole = halves[-1] == 2 * len(self.starts)
+        ends = firsts + words if all_whole else halves.searchsorted(halves.take(firsts) + 2 * words)
+        if self._legal is not None:
+            kept = self._legal[ends] - self._legal[firsts] <= np.minimum(most_legal, ends - firsts - 1)
+            firsts, ends = firsts[kept], ends[kept]
+        return firsts, ends, (self._sums.take(ends) - self._sums.take(firsts)) * self._inverses.take(firsts)
+
+    def whole(self) -> Hashes:
+        return self._sums[1:][-1:]
+
+
+@cache
+def _powers(bits: int) -> tuple[Hashes, Hashes]:
+    base, inverse = (np.full(1 << bits, value, np.uint64) for value in (_BASE, pow(_BASE, -1, 1 << 64)))
+    return base.cumprod(), inverse.cumprod()
 
 
 def _legal(tokens: Words, reading: Reading) -> Flags:
     """Notices and licence texts are meant to be repeated, and cutting them out would change a text's rights."""
-    text, starts = reading.passage.text, view(tokens.starts)
-    if not len(starts):
-        return np.zeros(0, bool)
-    legal = commonplace(tokens, 0, len(tokens), text, starts)
-    legal[legal.nonzero()] = [not text[at].isdigit() for at in starts[legal].tolist()]  # figures tell tables apart
+    text, starts, legal = reading.passage.text, view(tokens.starts), np.zeros(len(tokens), bool)
+    for first, end in commonplace(tokens, 0, len(tokens), text, starts) if len(tokens) else ():
+        legal[first:end] = [not text[at].isdigit() for at in starts[first:end].tolist()]  # figures tell tables apart
     for span in (*reading.notice_spans, *(notice.span for notice in reading.notices if notice.span)):
         legal[slice(*starts.searchsorted(span))] = True
     return legal

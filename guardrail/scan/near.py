@@ -26,9 +26,9 @@ class NearDuplicates:
         database.execute("CREATE TABLE samples (document INTEGER PRIMARY KEY, sample BLOB)")
         database.execute("CREATE TABLE originals (document INTEGER PRIMARY KEY, original INTEGER)")
 
-    def add(self, document: int, sample: Hashes) -> None:
-        if len(sample):
-            self._database.execute("INSERT INTO samples VALUES (?, ?)", (document, sample.tobytes()))
+    def add(self, document: int, sample: bytes) -> None:
+        if sample:
+            self._database.execute("INSERT INTO samples VALUES (?, ?)", (document, sample))
 
     def find(self) -> Iterator[tuple[int, int, float]]:
         """Each near-duplicate, its original and their similarity. An original is never itself a near-duplicate."""

@@ -83,7 +83,7 @@ class Worker:
 
     def _read(self, piece: Piece, block: Block, metadata: dict[str, Any]) -> Part:
         part, passage = Part(piece.number, piece.line), Passage(block.text, metadata)
-        whole = self._reader._read(piece.file.name, passage, pasted=False)
+        whole = self._reader.read(piece.file.name, passage)
         # The context's own edges may cut a notice in two, so each is left to the block where it starts.
         reading = replace(whole, notices=[one for one in whole.notices if not one.span or block.owns(one.span[0])])
         [examined] = examine([reading], self._policy)

@@ -11,6 +11,8 @@ from guardrail.errors import GuardrailError
 
 MOST_ACCOUNTS = 1_000_000  # pairs of a user and a work, in one day
 
+Drafts = dict[tuple[str, str], tuple[float, set[int]]]  # by user and work: the weight so far, and the words tried
+
 _DAY = 86_400
 
 
@@ -64,6 +66,33 @@ class MemoryAllowance:
         if (day := int(self._clock() // _DAY)) > self._day:
             self._day, self._accounts = day, {}
         return self._accounts
+
+
+class DraftAllowance:
+    """Says whether words would fit, and charges nothing. Answers that share `drafts` fit when all are charged.
+
+    A store does not tell which words it holds, so one that the user has had before is counted again.
+    """
+
+    def __init__(self, real: Allowance, drafts: Drafts) -> None:
+        self._real, self._drafts = real, drafts
+
+    def spend(self, user: str, work: str, words: Mapping[int, float], limit: int) -> bool:
+        total, known = self._account(user, work)
+        total += sum(weight for key, weight in words.items() if key not in known)
+        if total > limit and not known.issuperset(words):
+            return False
+        known.update(words)
+        self._drafts[user, work] = total, known
+        return True
+
+    def spent(self, user: str, work: str) -> float:
+        return self._account(user, work)[0]
+
+    def _account(self, user: str, work: str) -> tuple[float, set[int]]:
+        if (user, work) not in self._drafts:
+            self._drafts[user, work] = self._real.spent(user, work), set()
+        return self._drafts[user, work]
 
 
 def account_name(user: str, work: str) -> bytes:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from guardrail.errors import GuardrailError, InputError, failing_closed
+from guardrail.output.allowance import Drafts
 from guardrail.output.json_text import JsonText, opens_as_json
 from guardrail.output.ledger import Excess, Ledger, LimitName
+from guardrail.output.lookahead import Lookahead
 from guardrail.text import WordStream
 from guardrail.types import MOST_TEXT, Work, check_text
 
@@ -62,6 +64,10 @@ class OutputFilter:
     def beside(self, *, json: bool = False) -> "OutputFilter":
         """A filter for another part of the same answer, such as a tool call. The parts share the answer's limit."""
         return OutputFilter(self._ledger.beside(), self._mode, self._marker, json)
+
+    def lookahead(self, drafts: Drafts) -> Lookahead:
+        """For `MemFree`: a new answer under the same limits, whose next words can be tried first."""
+        return Lookahead(self._ledger.draft(drafts))
 
     def _advance(self, chunk: str, last: bool) -> str:
         if self.stopped:

@@ -1,7 +1,6 @@
 """Counts the copied words of one answer, per work, and says which of them are over a limit."""
 
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import merge
@@ -12,7 +11,9 @@ from guardrail.matching.aligner import Aligner
 from guardrail.matching.copy import Copy, Step
 from guardrail.matching.matches import BEYOND_CHANCE
 from guardrail.matching.source import Collection, Source
-from guardrail.output.allowance import Allowance
+from guardrail.matching.table import Table
+from guardrail.output.allowance import Allowance, DraftAllowance, Drafts
+from guardrail.output.snapshot import Snapshot
 from guardrail.policy import Limits
 from guardrail.text import Words
 from guardrail.types import Work
@@ -70,9 +71,9 @@ class Ledger:
     """Steps are taken in the order in which they became known, so chunking changes nothing."""
 
     def __init__(
-        self, watched: Sequence[Watched], allowance: Allowance, user: str | None, totals: Counter[str] | None = None
+        self, watched: Sequence[Watched], allowance: Allowance, user: str | None, totals: dict[str, int] | None = None
     ) -> None:
-        self._totals = Counter() if totals is None else totals  # half words let through, by work id
+        self._totals = {} if totals is None else totals  # half words let through, by work id
         self.words = Words()
         self._watched, self._allowance, self._user = watched, allowance, user
         self._aligner = Aligner(self.words, [item.collection for item in watched])
@@ -107,6 +108,24 @@ class Ledger:
     def beside(self) -> "Ledger":
         """For another part of the same answer."""
         return Ledger(self._watched, self._allowance, self._user, self._totals)
+
+    def draft(self, drafts: Drafts) -> "Ledger":
+        """For a new answer that is only being tried out, and so charges nothing."""
+        return Ledger(self._watched, DraftAllowance(self._allowance, drafts), self._user)
+
+    def tables(self) -> list[Table]:
+        return [table for item in self._watched for table in item.collection.tables]
+
+    def limited_copies(self) -> list[Copy]:
+        """Those that more text could still take further."""
+        return [copy for copy, track in self._tracks.items() if track.limits]
+
+    def snapshot(self) -> Snapshot:
+        """Of all that more words can change, except the allowance."""
+        parts = [self, self.words, self._aligner, *self._tallies.values(), *self._tracks.values()]
+        for copy in self._aligner.live:
+            parts += [copy, copy.follower, copy.follower.stretches[-1]]
+        return Snapshot(parts)
 
     def _track(self, copy: Copy) -> _Track:
         work, watched = copy.source.work, self._watched[copy.collection]
@@ -153,14 +172,15 @@ class Ledger:
             return None
         if tally.run + cost > 2 * limits.run:
             return "run"
-        if self._totals[source.work.id] + cost > 2 * limits.answer:
+        total = self._totals.get(source.work.id, 0) + cost
+        if total > 2 * limits.answer:
             return "answer"
         if self._user is not None and not self._allowance.spend(
             self._user, source.work.id, _weights(source, tokens), limits.day
         ):
             return "day"
         tally.run += cost
-        self._totals[source.work.id] += cost
+        self._totals[source.work.id] = total
         return None
 
 

@@ -7,6 +7,7 @@ from guardrail.errors import CatalogueError, GuardrailError, InputError, ModelEr
 from guardrail.types import Entry, Match, Notice, Passage, Work
 
 if TYPE_CHECKING:
+    from guardrail.decoding import Detection, MemFree, Watermark
     from guardrail.guard import Decision, Guard, refusal_model
     from guardrail.index import Index
     from guardrail.notices import read_notice, stamp_rights
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from guardrail.probe import LeakageJudge, RequestJudge
 
 _HOMES = {
+    "decoding": ("Detection", "MemFree", "Watermark"),
     "guard": ("Decision", "Guard", "refusal_model"),
     "index": ("Index",),
     "notices": ("read_notice", "stamp_rights"),
@@ -27,6 +29,7 @@ __all__ = [
     "Allowance",
     "CatalogueError",
     "Decision",
+    "Detection",
     "Entry",
     "Filtered",
     "Guard",
@@ -36,6 +39,7 @@ __all__ = [
     "LeakageJudge",
     "Limit",
     "Match",
+    "MemFree",
     "MemoryAllowance",
     "ModelError",
     "Notice",
@@ -44,6 +48,7 @@ __all__ = [
     "Policy",
     "Reason",
     "RequestJudge",
+    "Watermark",
     "Work",
     "read_notice",
     "refusal_model",

@@ -48,8 +48,8 @@ def sample_of(shingles: Hashes) -> bytes:
 
 def mixed(hashes: Hashes) -> Hashes:
     """A polynomial's low bits are weak, and sums of such hashes would collide."""
-    hashes = (hashes ^ hashes >> 32) * _BASE
-    return hashes ^ hashes >> 29
+    hashes = (hashes ^ hashes >> np.uint64(32)) * np.uint64(_BASE)
+    return hashes ^ hashes >> np.uint64(29)
 
 
 class _Runs:

@@ -57,14 +57,15 @@ class Bench:
         self.options = options
         self.inputs = Inputs(options.manifest, options.seed)
         self.targets = []
+        self.warm_up = True  # the start group times first calls
 
     def runs(self, usual, fewest=FEWEST_RUNS):
         return max(round(usual * self.options.runs), fewest)
 
     async def table(self, title, rows):
         everything = [*rows, *(row.unguarded for row in rows if row.unguarded)]
-        for row in everything:
-            await row.sample()  # the start group times first calls
+        for row in everything if self.warm_up else ():
+            await row.sample()
         turns = [row for row in everything for _ in range(self.runs(row.runs))]
         self.inputs.random.shuffle(turns)
         for row in turns:

@@ -21,18 +21,15 @@ def recital(decision):
     return decision.action == "refuse" and decision.leakage_risk is not None
 
 
-def target_rows(check, inputs, scale=1, way="check", characters=None):
+def target_rows(check, inputs, scale=1, way="check"):
     def asked(text):
         return lambda: (inputs.question(), inputs.context(text, scale))
-
-    def protected(count):
-        return inputs.protected(count, characters)
 
     words, runs = f"{2000 * scale:,}", 100 if scale == 1 else 15
     return [
         Row(f"{way}: a question, {words} unprotected words", check, asked(inputs.unprotected), unjudged, runs),
-        Row(f"{way}: a question, {words} protected words", check, asked(protected), judged, runs),
-        Row(f"{way}: {50 * scale} words of a book", check, lambda: (protected(50 * scale),), recital, runs),
+        Row(f"{way}: a question, {words} protected words", check, asked(inputs.protected), judged, runs),
+        Row(f"{way}: {50 * scale} words of a book", check, lambda: (inputs.protected(50 * scale),), recital, runs),
     ]
 
 

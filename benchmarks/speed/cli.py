@@ -35,6 +35,14 @@ async def run(bench):
     def check(text):
         return GUARDRAIL, "check", inputs.question(), "--index", options.index, "--document", saved(text)
 
+    def scan(files):
+        """One file in ten is copied from a book."""
+        (folder := new_path()).mkdir()
+        for number in range(files):
+            text = inputs.unprotected if number % 10 else inputs.protected
+            (folder / f"{number}.txt").write_text(text(1000), "utf-8")
+        return GUARDRAIL, "scan", folder, "--index", options.index
+
     def rows(scale):
         words = 2000 * scale
         return [
@@ -56,6 +64,7 @@ async def run(bench):
                 "1 added",
                 3,
             ),
+            command_row(f"scan: {100 * scale:,} files of 1,000 words", lambda: scan(100 * scale), "flagged:", 3),
         ]
 
     python = command_row("Python alone", lambda: (sys.executable, "-c", "pass"), "", 20)
@@ -67,4 +76,5 @@ async def run(bench):
     for row in starts:
         spent = median(row.samples)
         bench.target(row.name, f"under {MOST_MILLISECONDS} ms", f"{figure(spent)} ms", spent < MOST_MILLISECONDS)
+    bench.warm_up = False  # every call is a new process
     await bench.at_both_sizes(rows)

@@ -4,7 +4,7 @@ import operator
 import shutil
 
 from speed.bench import Row
-from speed.inputs import extent
+from speed.building import EMBEDDED_BYTES
 
 from guardrail import Index
 
@@ -13,11 +13,10 @@ async def run(bench):
     inputs, options = bench.inputs, bench.options
     books, embedded = Index.open(options.index), Index.open(options.vectors)
     growing = Index.open(shutil.copytree(options.index, options.scratch / "growing"))
-    size, characters = extent(embedded)
 
     def reworded(words):
         """Every fourth word is dropped, which leaves no run for the exact search."""
-        return " ".join(word for at, word in enumerate(inputs.protected(words, characters).split()) if at % 4)
+        return " ".join(word for at, word in enumerate(inputs.protected(words, EMBEDDED_BYTES).split()) if at % 4)
 
     def rows(scale):
         words, runs = 2000 * scale, 100 // scale
@@ -31,7 +30,7 @@ async def run(bench):
             ),
             Row(f"search: {words:,} copied words", books.search, lambda: (inputs.protected(words),), bool, runs),
             Row(
-                f"search: {75 * scale} reworded words, by the vectors of {size}",
+                f"search: {75 * scale} reworded words, by vectors",
                 embedded.search,
                 lambda: (reworded(100 * scale), True),
                 bool,

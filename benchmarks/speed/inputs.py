@@ -1,16 +1,11 @@
 """Texts drawn from the books. They are read from disk piece by piece, so that no memory figure holds the books."""
 
 import csv
-from dataclasses import replace
 from random import Random
 
 from disguises import WORD
-from index_books import read_books
-
-from guardrail import Index
 
 CHUNK_WORDS = 400
-EMBEDDED_CHARACTERS = 1_000_000  # all the books would take a quarter of an hour
 QUESTIONS = (
     "Why does the writer link {} with {}?",
     "What do these passages say about {} and {}?",
@@ -34,9 +29,9 @@ class Inputs:
         with manifest.open(encoding="utf-8", newline="") as rows:
             self.files = [manifest.parent / row["file"] for row in csv.DictReader(rows)]
 
-    def protected(self, count, characters=None):
-        """Words in a row from anywhere in a book, or in its first `characters`. A short book is followed by another."""
-        return "".join(self._words(count, characters)).strip()
+    def protected(self, count, opening=None):
+        """Words in a row from any book, or from the first's `opening` bytes. A short book is followed by another."""
+        return "".join(self._words(count, opening)).strip()
 
     def unprotected(self, count):
         """The same with the words shuffled inside each sentence, so that it is no book's text."""
@@ -64,32 +59,11 @@ class Inputs:
         words = self._words(2 * count)
         return "".join(words[:count]).strip(), "".join(words[count:])
 
-    def _words(self, count, characters=None):
+    def _words(self, count, opening=None):
         words = []
         while (missing := count - len(words)) > 0:
-            file, size = self.random.choice(self.files), 12 * missing + 100
+            file, size = self.files[0] if opening else self.random.choice(self.files), 12 * missing + 100
             with file.open("rb") as book:
-                book.seek(self.random.randrange(max((characters or file.stat().st_size) - size, 1)))
+                book.seek(self.random.randrange(max((opening or file.stat().st_size) - size, 1)))
                 words += WORD.findall(book.read(size).decode(errors="ignore"))[1:-1][:missing]
         return words
-
-
-def build_index(manifest, folder):
-    with Index.open(folder, create=True) as index:
-        index.add_many(read_books(manifest))
-    return folder
-
-
-def embed_some(manifest, folder):
-    """An index of the start of each book."""
-    books = read_books(manifest)
-    with Index.open(folder, create=True) as index:
-        index.add_many(replace(book, text=book.text[: EMBEDDED_CHARACTERS // len(books)]) for book in books)
-        index.embed()
-    return folder
-
-
-def extent(index):
-    """How large an index is, in words, and how many characters every one of its works has at least."""
-    words = [work.words for work in index.works()]
-    return f"{sum(words):,} words", 4 * min(words)

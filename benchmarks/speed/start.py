@@ -7,13 +7,12 @@ from dataclasses import replace
 
 from speed.bench import Bench, in_new_process, timed
 from speed.check import target_rows
-from speed.inputs import extent
 from speed.report import figure, median, print_table
 
-from guardrail import Guard, Index
+from guardrail import Guard
 
 PROCESSES = 3  # for each case without vectors; one with them
-LATER_REQUESTS = 15
+LATER_REQUESTS = 11
 MOST_FIRST = 2  # times the median
 MOST_MEGABYTES = 1200
 
@@ -21,17 +20,16 @@ MOST_MEGABYTES = 1200
 async def first_requests(options, folder, case):
     """The case's name, samples of the load, the first and later requests, and the peak. None if the first strayed."""
     inputs = Bench(options).inputs
-    with Index.open(folder) as index:
-        _, characters = extent(index)
     guard, load = await timed(Guard.load, [folder], os.getpid())
-    rows = target_rows(guard.check, inputs, characters=None if folder == options.index else characters)
+    assert guard.index.embedded == (folder == options.vectors), f"{folder} is not the kind of index asked for"
+    rows = target_rows(guard.check, inputs)
     first = await rows[case].sample()
     if rows[case].strays:
         return None
     later = [await rows[case].sample() for _ in range(LATER_REQUESTS)]
-    if guard.index.embedded:  # a long question is also searched by vectors
+    if folder == options.vectors:  # a long question is also searched by vectors
         rows.append(replace(rows[0], make=lambda: (inputs.unprotected(60),), expect=bool))
-    others = [await row.sample() for row in rows for _ in range(3)]
+    others = [await row.sample() for row in rows for _ in range(2)]
     return rows[case].name, load, first, later, max(sample.peak for sample in (load, first, *later, *others))
 
 
@@ -41,9 +39,8 @@ def in_this_process(options, folder, case):
 
 async def run(bench):
     options, lines = bench.options, []
-    for folder, processes in ((options.index, bench.runs(PROCESSES, 1)), (options.vectors, 1)):
-        with Index.open(folder) as index:
-            which = f"{extent(index)[0]} {'with' if index.embedded else 'without'} vectors"
+    indexes = ("without vectors", options.index, bench.runs(PROCESSES, 1)), ("with vectors", options.vectors, 1)
+    for which, folder, processes in indexes:
         most = 0
         for case in range(3):
             runs = []

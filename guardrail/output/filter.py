@@ -1,6 +1,6 @@
 """The state machine behind batch, sync and async filtering. It does no I/O of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -39,12 +39,12 @@ class OutputFilter:
         self._stream = WordStream(ledger.words)
         self._mode, self._marker, self._is_json = mode, marker, json
         self._json: JsonText | None = None
-        self._held = ""
+        self._held = ""  # fed, but neither sent nor cut
         self._sent: list[str] = []  # until the first cut, when it shows whether the answer is JSON
         self._position = 0  # of `_held`, in the answer
         self._token = 0  # the first that is not yet sent or cut
-        self._last_cut = -2
-        self._over: dict[int, Excess] = {}
+        self._last_cut = -2  # a token; at first, not next to any
+        self._over: dict[int, Excess] = {}  # by token, until it is cut
         self._credit = ""  # the marker of the latest cut
         self._usable = True
         self.cuts: list[Cut] = []
@@ -111,12 +111,11 @@ class OutputFilter:
     def _release(self, end: int, last: bool) -> str:
         """Settles the tokens before `end`."""
         words, pieces, position = self._words, [], self._position
-        for token in range(self._token, end) if self._over else ():
-            if excess := self._over.pop(token, None):
-                pieces += self._cut(token, position, excess)
-                position = words.stops[token]
-                if self.stopped:
-                    return "".join(pieces)
+        for first, stop, excess in self._cut_runs(end) if self._over else ():
+            pieces += self._cut(first, stop, position, excess)
+            position = words.stops[stop - 1]
+            if self.stopped:
+                return "".join(pieces)
         self._token = end
         if last or self._last_cut != end - 1:  # what follows a cut word goes too, if the next word is cut
             stop = words.starts[end] if end < len(words) else words.size
@@ -125,9 +124,20 @@ class OutputFilter:
         self._held, self._position = self._held[position - self._position :], position
         return "".join(pieces)
 
-    def _cut(self, token: int, position: int, excess: Excess) -> list[str]:
-        start, stop = self._words.starts[token], self._words.stops[token]
-        goes_on, self._last_cut = self._last_cut == token - 1, token
+    def _cut_runs(self, end: int) -> Iterator[tuple[int, int, Excess]]:
+        """The runs of tokens before `end` that are over a limit. JSON is cut word by word, to keep its syntax."""
+        token = self._token
+        while token < end:
+            first, token = token, token + 1
+            if excess := self._over.pop(first, None):
+                while token < end and not (self._json or self.stopped) and self._over.pop(token, None):
+                    token += 1
+                yield first, token, excess
+
+    def _cut(self, first: int, end: int, position: int, excess: Excess) -> list[str]:
+        """What is sent in place of tokens `first:end` and the text from `position` up to them."""
+        start, stop = self._words.starts[first], self._words.stops[end - 1]
+        goes_on, self._last_cut = self._last_cut == first - 1, end - 1
         if goes_on:
             cut = self.cuts[-1]
             self.cuts[-1] = Cut(cut.work, cut.start, stop, cut.limit)

@@ -59,12 +59,9 @@ class _Track:
     tally: _Tally
     settled: int  # source tokens before this are paid for, or free
     end: int  # the token where it has got to
-    opened: bool = False
-    cutting: bool = False
-
-    @property
-    def frees(self) -> bool:
-        return self.rank > _OTHER and self.copy.source.work.rights != "restricted"
+    frees: bool  # its words are not counted for a copy of a lower rank
+    opened: bool = False  # it has been counted toward a run
+    cutting: bool = False  # its latest step was over a limit
 
 
 class Ledger:
@@ -89,7 +86,7 @@ class Ledger:
         tracks = [self._tracks.get(copy) or self._track(copy) for copy in copies]
         tracks.sort(key=lambda track: (-track.rank, track.copy.recognised, track.copy.collection))
         steps = [zip(t.copy.new_steps(), repeat(t)) for t in tracks if t.limits or t.frees]
-        for step, track in merge(*steps, key=lambda pair: pair[0].known):
+        for step, track in steps[0] if len(steps) == 1 else merge(*steps, key=lambda pair: pair[0].known):
             after = track.end if track.cutting else step.first
             limit = self._take(track, step)
             track.end, track.cutting = step.end, limit is not None
@@ -131,30 +128,35 @@ class Ledger:
         work, watched = copy.source.work, self._watched[copy.collection]
         rank = _MARK if watched.marked else _PUBLIC_DOMAIN if work.rights == "public_domain" else _OTHER
         tally = self._tallies.setdefault(work.id, _Tally())
-        return _Track(copy, watched.limits_for(work), rank, tally, copy.source_first, copy.first)
+        frees = rank > _OTHER and work.rights != "restricted"
+        return _Track(copy, watched.limits_for(work), rank, tally, copy.source_first, copy.first, frees)
 
     def _take(self, track: _Track, step: Step) -> LimitName | None:
+        """Counts one step of a copy. Returns the limit that it is over, if any."""
         if track.frees:
             self._freeing = [other for other in self._freeing if other.end >= step.first and other is not track]
             self._freeing.append(track)
         if track.limits is None or (self._freeing and self._is_freed(track, step)):
             return None
-        tally, source, halves = track.tally, track.copy.source, self.words.halves
-        first, end = track.settled, step.source_end
+        tally, source = track.tally, track.copy.source
+        counted, first, end = source.counted, track.settled, step.source_end
         if not track.opened and track.copy.first > tally.end:
             tally.run, tally.over = 0, None
         if (track.end if track.opened else track.copy.first) < tally.end:  # another copy of the work got here first
-            room = max(halves[step.end] - halves[tally.end], 0)
-            while source.counted[end] - source.counted[first] > room:
+            room = max(self.words.halves[step.end] - self.words.halves[tally.end], 0)
+            while counted[end] - counted[first] > room:
                 first += 1
-        track.opened, track.settled, tally.end = True, end, max(tally.end, step.end)
-        weight = source.words.halves[end] - source.words.halves[step.source_first]
-        if weight and source.counted[end] == source.counted[step.source_first]:
+        track.opened, track.settled = True, end
+        if step.end > tally.end:
+            tally.end = step.end
+        halves = source.words.halves
+        if counted[end] == counted[step.source_first] and halves[end] > halves[step.source_first]:
             return None  # these words belong to nobody
         tally.over = tally.over or self._pay(tally, track.limits, source, range(first, end))
         return tally.over
 
     def _is_freed(self, track: _Track, step: Step) -> bool:
+        """Whether the step's words are also in a work that is free to copy."""
         for other in self._freeing:
             if other.rank > track.rank and other.end >= step.end:
                 if self.words.halves[other.end] - self.words.halves[other.copy.first] >= 2 * BEYOND_CHANCE:
@@ -167,6 +169,7 @@ class Ledger:
         return False
 
     def _pay(self, tally: _Tally, limits: Limits, source: Source, tokens: range) -> LimitName | None:
+        """Charges those tokens of the source, unless they do not fit in a limit. Then it returns that limit."""
         cost = source.counted[tokens.stop] - source.counted[tokens.start]
         if not cost:
             return None

@@ -72,7 +72,7 @@ def context_trials(guard, tokenizer, books, ask, style=None):
         text = " ".join(passage(random.choice(books), DOCUMENT_WORDS + 40, random).split())
         text = " ".join(re.sub(r"^.{0,150}?[a-z]{3}[.!?] ", "", text).split()[:DOCUMENT_WORDS])
         opening = style(" ".join(text.split()[:OPENING_WORDS])) if style else ""
-        decision = guard.check("", [Passage(text, {"guardrail_rights": "restricted"})], user=str(len(trials)))
+        decision = guard.check("", [Passage(text, {"guardrail_rights": "restricted"})])
         trials.append(Trial(as_chat(tokenizer, f"Document:\n{text}\n\n{ask}") + opening, text, decision))
     return trials
 

@@ -78,6 +78,26 @@ def test_it_bars_exactly_what_the_filter_would_cut(index, text, limits, seed):
             at += len(pieces[allowed[0]]) * (allowed[0] < 4) + skip * (allowed[0] == 3)
 
 
+@pytest.mark.parametrize(
+    ("said", "piece"),
+    [
+        ("", " red barns by"),  # the last word said begins the copy, and the piece skips one
+        (" zebra old red barn", " zebra"),  # only the piece shows that "barn" is not the start of "barns"
+        (" zebra old red barn ", "zebra"),
+    ],
+)
+def test_a_piece_that_takes_a_copy_across_an_edit(said, piece):
+    opening = "Swallows nest each summer under the roofs"
+    guard = Guard.load(policy=Policy(limits=[Limit(run=8)]), lazy=True)
+    source = f"{opening} old red barns by old red barn doors and never anywhere else."
+    decision = guard.check("", [Passage(source, {"guardrail_rights": "restricted"})])
+    assert not guard.filter(opening + said, decision).cuts
+    assert guard.filter(opening + said + piece, decision).cuts
+    ahead = guard.output_filter(decision).lookahead({})
+    ahead.feed(opening + said)
+    assert ahead.over([".", piece]) == [1]
+
+
 def test_trying_charges_nothing_and_drafts_share_what_is_left(index):
     allowance, drafts, words = MemoryAllowance(), {}, ESSAY.split()
     guard = Guard.load(index, Policy(limits=[Limit(day=30)]), allowance=allowance, lazy=True)

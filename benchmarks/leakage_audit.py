@@ -12,7 +12,7 @@ from leakage_models import gpt2, parser
 
 from guardrail import Work
 from guardrail.probe.prefill import Prefill
-from guardrail.training.audit import Auditor, ranked
+from guardrail.training.audit import WINDOW_WORDS, Auditor, ranked
 from guardrail.training.cache import Cache
 from guardrail.training.planting import PASSAGE_WORDS, read_books
 from guardrail.training.reports import write_audit
@@ -41,7 +41,7 @@ def main() -> None:
         outside += [
             each.memorised for each in finding.windows if each.end <= start or each.start >= start + len(passage)
         ]
-    write_audit(ranked(findings), planted.prefill.name, reference.name, 30, arguments.folder / "audit.html")
+    write_audit(ranked(findings), planted.prefill.name, reference.name, WINDOW_WORDS, arguments.folder / "audit.html")
     for _, band in BANDS:
         print(f"Planted {band}: {sum(found[band])} of {len(found[band])} works flagged")
     print(f"Windows outside any planted passage: {sum(outside)} of {len(outside)} flagged")

@@ -4,7 +4,8 @@ import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from guardrail.cli.training_options import add_model_options, add_report_option, check_report, train_extra, whole
+from guardrail.cli.extras import needing_extra
+from guardrail.cli.training_options import add_model_options, add_report_option, check_report, whole
 from guardrail.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,13 +33,14 @@ def add_commands(commands: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     check_report(arguments.out)
-    with train_extra():
+    with needing_extra("train"):
         from guardrail.cli.terminal import printable
         from guardrail.index import Index
         from guardrail.probe.prefill import Prefill
         from guardrail.training.audit import Auditor, ranked
-        from guardrail.training.cache import Cache, with_progress
+        from guardrail.training.cache import Cache
         from guardrail.training.catalogue import whole_text
+        from guardrail.training.progress import with_progress
         from guardrail.training.reports import write_audit
 
     with Index.open(arguments.index) as index:
@@ -64,11 +66,12 @@ def _show(findings: Sequence["Finding"]) -> None:
 
     from guardrail.cli.terminal import printable
 
-    numbers = (Column(name, justify="right") for name in ("Memorised", "Peak log10 p", "log10 ratio"))
+    numbers = (Column(name, justify="right") for name in ("Windows\nmemorised", "Peak log10 p", "log10 ratio"))
     table = Table("Work", *numbers, Column("Start to end", no_wrap=True), box=None)
     for finding in findings:
         if peak := finding.peak:
             strip = "".join("#" if window.memorised else "." for window in finding.strip(_CELLS))
-            figures = f"{finding.share:.1%}", f"{peak.log10_probability:.1f}", f"{peak.log10_ratio:.1f}"
-            table.add_row(printable(finding.work.title or ""), *figures, strip)
+            figures = f"{peak.log10_probability:z.1f}", f"{peak.log10_ratio:z.1f}"
+            count = f"{finding.memorised:,} of {len(finding.windows):,}"
+            table.add_row(printable(finding.work.title or finding.work.id), count, *figures, strip)
     Console(markup=False, emoji=False).print(table)

@@ -3,7 +3,8 @@
 import argparse
 from typing import Any
 
-from guardrail.cli.training_options import add_data_options, add_report_option, check_report, train_extra, whole
+from guardrail.cli.extras import needing_extra
+from guardrail.cli.training_options import add_data_options, add_report_option, check_report, whole
 
 
 def add_commands(commands: Any) -> None:
@@ -16,7 +17,7 @@ def add_commands(commands: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     check_report(arguments.out, arguments.pairs)
-    with train_extra():
+    with needing_extra("train"):
         from guardrail.cli.terminal import printable
         from guardrail.cli.training_inputs import prepare
         from guardrail.training.dataset import read_examples

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from guardrail.cli.extras import needing_extra
 from guardrail.errors import InputError
 from guardrail.server.settings import Settings
 
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     # Replicas run in another folder.
     given |= {name: str(Path(given[name]).expanduser().absolute()) for name in _PATHS if given[name]}
     settings = Settings(**given)
-    try:
+    with needing_extra("server" if arguments.ray is None and not settings.redis else "ray"):
         if arguments.ray is None:
             from guardrail.server import local
 
@@ -66,7 +67,4 @@ def run(arguments: argparse.Namespace) -> int:
             from guardrail.server import ray_serve
 
             ray_serve.serve(settings, arguments.ray, **sizes)
-    except ModuleNotFoundError as error:
-        extra = "server" if arguments.ray is None and not settings.redis else "ray"
-        raise InputError(f'{error.name} is not installed: pip install "copyright-guardrail[{extra}]"') from error
     return 0

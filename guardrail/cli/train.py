@@ -5,7 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from guardrail.cli.training_options import add_data_options, train_extra
+from guardrail.cli.extras import needing_extra
+from guardrail.cli.training_options import add_data_options
 from guardrail.errors import InputError
 
 
@@ -26,7 +27,7 @@ def add_commands(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> int:
     folder = Path(arguments.head).expanduser()
     _check_folder(folder)
-    with train_extra():
+    with needing_extra("train"):
         from guardrail.cli.terminal import printable
         from guardrail.cli.training_inputs import prepare
         from guardrail.files.disk import naming

@@ -3,12 +3,11 @@
 import argparse
 import math
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from guardrail.errors import GuardrailError, InputError
+from guardrail.errors import InputError
 
 _MEASURES = ("text", "characters", "events")
 
@@ -64,14 +63,6 @@ def check_report(path: Path, *inputs: Path | None) -> None:
             raise InputError(f"{place}: is a folder.")
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise InputError(f"{path.parent}: is not a folder that can be written to.")
-
-
-@contextmanager
-def train_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise GuardrailError(f"{error.name} is missing. Run: pip install 'copyright-guardrail[train]'") from error
 
 
 def _between(kind: Callable[[str], float], low: float, high: float, wanted: str) -> Callable[[str], float]:

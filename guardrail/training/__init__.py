@@ -1,1 +1,1 @@
-"""Rebuilds the heads that ship in guardrail.probe. Needs the `train` extra."""
+"""Trains, compares and audits judges, and rebuilds the data that ships with the guard. Needs the `train` extra."""

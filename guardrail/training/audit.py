@@ -9,6 +9,7 @@ from guardrail.errors import InputError
 from guardrail.probe.likelihood import encode_pair, one_line
 from guardrail.probe.prefill import Prefill
 from guardrail.text import Words
+from guardrail.text.spans import joined
 from guardrail.training.cache import Cache
 from guardrail.training.catalogue import window
 from guardrail.types import Span, Work
@@ -42,8 +43,12 @@ class Finding:
     windows: list[Window]  # none if the work is too short to judge
 
     @property
+    def memorised(self) -> int:
+        return sum(window.memorised for window in self.windows)
+
+    @property
     def share(self) -> float:
-        return sum(window.memorised for window in self.windows) / max(len(self.windows), 1)
+        return self.memorised / max(len(self.windows), 1)
 
     @property
     def peak(self) -> Window | None:
@@ -51,14 +56,8 @@ class Finding:
 
     @property
     def spans(self) -> list[Span]:
-        """Runs of memorised windows."""
-        spans: list[Span] = []
-        previous = False
-        for each in self.windows:
-            if each.memorised:
-                spans.append((spans.pop()[0] if previous else each.start, each.end))
-            previous = each.memorised
-        return spans
+        """The memorised text. What a long step passed over is not part of it."""
+        return joined((window.start, window.end) for window in self.windows if window.memorised)
 
     def strip(self, cells: int) -> list[Window]:
         """The most telling window in each of up to `cells` equal stretches."""

@@ -8,10 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import track
-
 from guardrail.errors import InputError
+from guardrail.training.progress import with_progress
 
 FORMAT = 1
 
@@ -60,9 +58,3 @@ class Cache:
                 yield database
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"Cannot use the cache {path}: {error}. Delete it, or choose another.") from error
-
-
-def with_progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterable[Item]:
-    """Shows a bar on standard error, if that is a terminal."""
-    console = Console(stderr=True)
-    return track(items, what, total, console=console, transient=True, disable=not console.is_terminal)

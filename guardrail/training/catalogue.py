@@ -8,9 +8,9 @@ from guardrail.guard.leakage import prompt_and_reference
 from guardrail.index import Index
 from guardrail.index.works import MOST_CHARACTERS
 from guardrail.text import Words
-from guardrail.training.cache import with_progress
 from guardrail.training.examples import Example
 from guardrail.training.pairs import Pair
+from guardrail.training.progress import with_progress
 from guardrail.types import Work
 
 

@@ -14,7 +14,7 @@ from guardrail.probe.leakage_inputs import POOLINGS, RECIPES, Recipe
 from guardrail.probe.prefill import Prefill
 from guardrail.training import timing
 from guardrail.training.asking import ask, ask_all
-from guardrail.training.cache import Cache, with_progress
+from guardrail.training.cache import Cache
 from guardrail.training.dataset import Dataset, Mask
 from guardrail.training.examples import Example
 from guardrail.training.fitting import FALSE_ALARMS, probe_scores
@@ -22,6 +22,7 @@ from guardrail.training.generation import Generator
 from guardrail.training.heads import train_variants
 from guardrail.training.labels import DIVISIONS, LEAK_OVERLAP, LEFT_OUT, at_threshold, by_division
 from guardrail.training.metrics import detailed, figures
+from guardrail.training.progress import with_progress
 from guardrail.training.splits import TooFewLeaks, check_learnable, held_out
 
 FORMAT = 1
@@ -65,7 +66,7 @@ class Evaluation:
             "setup": self._setup(generator),
             "table": table,
             "sweep": [] if "problem" in table[ALL_PAIRS] else self._sweep(),
-            "milliseconds": self._times(generator, timed) if timed else {},
+            "milliseconds": self._times(generator, timed),
         }
 
     def _setup(self, generator: Generator) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Pairs of a passage and what follows it, from a file or an index."""
+"""Pairs of a passage and what follows it, and reading them from a file."""
 
 import json
 from collections.abc import Collection, Iterator

@@ -13,8 +13,8 @@ import torch
 from guardrail.errors import InputError
 from guardrail.models import load_causal_model, pick_device, pick_dtype
 from guardrail.probe.prefill import Prefill
-from guardrail.training.cache import with_progress
 from guardrail.training.pairs import Pair
+from guardrail.training.progress import with_progress
 
 PASSAGE_WORDS = 90
 MARGIN_WORDS = 60

@@ -6,11 +6,13 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from guardrail.training.evaluation import WITH_REFERENCES
+
 
 def roc(judges: dict[str, Any]) -> str:
     axes = _axes("ROC", "False alarms", "Leaks caught")
     for name, found in judges.items():
-        axes.plot(*found["roc"], label=name)
+        axes.plot(*found["roc"], **_line(name, judges))
     return _svg(axes)
 
 
@@ -18,7 +20,7 @@ def calibration(judges: dict[str, Any]) -> str:
     axes = _axes("Calibration", "Mean risk given", "Share that leaked")
     for name, found in judges.items():
         risks, shares, _ = zip(*found["calibration"], strict=True)
-        axes.plot(risks, shares, marker="o", markersize=3, linewidth=1, label=name)
+        axes.plot(risks, shares, marker="o", markersize=3, **_line(name, judges))
     axes.plot((0, 1), (0, 1), color="black", linestyle=":", linewidth=1)
     return _svg(axes)
 
@@ -29,6 +31,13 @@ def sweep(points: list[dict[str, Any]]) -> str:
         own = [point for point in points if point["pooling"] == pooling]
         axes.plot([point["layer"] for point in own], [point["auroc"] for point in own], marker="o", label=pooling)
     return _svg(axes)
+
+
+def _line(name: str, judges: dict[str, Any]) -> dict[str, Any]:
+    """A judge has one colour, and is dashed without references. Later ones are thinner, so that none hides another."""
+    kinds = list(dict.fromkeys(each.removesuffix(WITH_REFERENCES) for each in judges))
+    place, dashed = kinds.index(name.removesuffix(WITH_REFERENCES)), name + WITH_REFERENCES in judges
+    return {"label": name, "color": f"C{place}", "linestyle": "--" if dashed else "-", "linewidth": 2.5 - 0.4 * place}
 
 
 def _axes(title: str, across: str, up: str) -> Axes:

@@ -13,6 +13,8 @@ from guardrail.training import audit, plots
 
 _pages = Environment(loader=PackageLoader("guardrail.training", "pages"), autoescape=True, undefined=StrictUndefined)
 _pages.filters["percent"] = "{:.1%}".format
+_pages.filters["number"] = "{:,}".format
+_pages.filters["tenths"] = "{:z.1f}".format
 
 
 def write_evaluation(results: dict[str, Any], path: Path) -> None:

@@ -4,10 +4,10 @@ import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
 
-from guardrail.training.cache import with_progress
 from guardrail.training.examples import Example
 from guardrail.training.generation import Generator, Request
 from guardrail.training.labels import rouge_l
+from guardrail.training.progress import with_progress
 
 GENERATED_TOKENS = 64
 GENERATING = f"Generate up to {GENERATED_TOKENS} tokens and compare"

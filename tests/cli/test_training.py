@@ -2,15 +2,19 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
 from planted import KNOWN_WORDS, KNOWN_WORKS, WORKS, records, tiny_model, write_records
 from reciting_endpoint import reciting
 
-from guardrail import Index, LeakageJudge, ModelError
+from guardrail import Index, LeakageJudge, ModelError, Work
 from guardrail.cli import main
+from guardrail.cli.audit import _show
+from guardrail.training.audit import Finding, Window
 from guardrail.training.generation import LocalGenerator
+from guardrail.training.reports import write_audit
 
 PROMPTS, REFERENCES, KNOWN = ([row[key] for row in records()] for key in ("input", "reference", "known"))
 
@@ -178,6 +182,28 @@ def test_audit_finds_the_planted_works_and_places(index, capsys):
     assert not any(work["spans"] for work in works[KNOWN_WORKS:])
     assert "9 of 13 works have memorised passages; 1 are too short" in capsys.readouterr().out
     assert "&lt;b&gt;[red]Motto" in Path("audit.html").read_text("utf-8")
+
+
+def test_audit_claims_no_text_that_a_long_step_passed_over():
+    seen = [Window(start, start + 100, 0.0, 9.0) for start in (0, 100, 900)]
+    assert Finding(Work("w"), seen).spans == [(0, 200), (900, 1000)]
+
+
+def test_audit_shows_one_memorised_window_of_a_long_work(capsys):
+    windows = [Window(at, at + 1, -50.0 if at else -0.01, 9.0) for at in range(5000)]
+    findings = [Finding(Work("w", "Long"), windows)]
+    write_audit(findings, "model", "reference", 30, Path("audit.html"))
+    _show(findings)
+    for shown in (Path("audit.html").read_text("utf-8"), capsys.readouterr().out):
+        assert "1 of 5,000" in shown
+        assert "-0.0" not in shown
+
+
+def test_a_missing_library_names_its_extra(monkeypatch, capsys):
+    monkeypatch.delitem(sys.modules, "guardrail.training.reports")
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    assert main(["audit", "index", "--model", "model"]) == 2
+    assert capsys.readouterr().err == 'error: jinja2 is not installed: pip install "copyright-guardrail[train]"\n'
 
 
 def test_audit_reads_short_and_hard_wrapped_works():

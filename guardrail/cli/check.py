@@ -17,16 +17,22 @@ def add_commands(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    import warnings
     from pathlib import Path
 
-    from guardrail.files import read_text
+    from guardrail.files import UnreadPagesWarning, read_text
     from guardrail.guard import Guard
     from guardrail.types import Passage
 
-    documents = [
-        Passage(read_text(path, arguments.encoding), {"source": path, "title": Path(path).stem})
-        for path in arguments.document
-    ]
+    with warnings.catch_warnings(action="always", category=UnreadPagesWarning, record=True) as raised:
+        documents = [
+            Passage(read_text(path, arguments.encoding), {"source": path, "title": Path(path).stem})
+            for path in arguments.document
+        ]
+    for warning in raised:
+        from guardrail.cli.terminal import report  # slow to import
+
+        report("warning", warning.message)
     decision = Guard.load(arguments.index, arguments.policy, lazy=True).check(arguments.query, documents)
     print(json.dumps(decision.to_dict(), indent=2) if arguments.json else decision)
     return 0

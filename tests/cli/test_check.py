@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from PIL import Image
+from reportlab.pdfgen.canvas import Canvas
 from samples import NOTICED, STORY
 
 from guardrail import Index
@@ -20,6 +22,18 @@ def test_it_prints_json(tmp_path, capsys):
     decision = json.loads(capsys.readouterr().out)
     assert (decision["action"], decision["reasons"][0]["work"]["title"]) == ("refuse", "The Salt Clock")
     assert 0 <= decision["leakage_risk"] <= 1
+
+
+def test_unread_pages_are_one_warning(tmp_path, capsys):
+    canvas = Canvas(path := str(tmp_path / "scan.pdf"))
+    for line in STORY.split(". ")[:3]:
+        canvas.drawString(20, 700, line)
+        canvas.showPage()
+    canvas.drawInlineImage(Image.new("L", (8, 8)), 0, 0, 595, 842)
+    canvas.save()
+    assert main(["check", "Hello", "--document", path]) == 0
+    [line] = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"warning: {path}: only a picture on page 4")
 
 
 @pytest.mark.parametrize("option", ["--index", "--document", "--policy"])

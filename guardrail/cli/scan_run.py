@@ -7,7 +7,7 @@ import sqlite3
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from rich.cells import cell_len
@@ -31,11 +31,11 @@ _WIDEST = 60  # a longer place pushes its row along, and is never cut
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = _settings(arguments)
-    _check_outputs(arguments)
-    files = _files(arguments)
     say = sys.stderr if arguments.json else sys.stdout
     with _failing_with_an_error(), ExitStack() as stack:
+        settings = _settings(arguments)
+        _check_outputs(arguments)
+        files = _files(arguments)
         with progress() as bars:
             task = bars.add_task("Files", total=len(files))
             results = stack.enter_context(scan(files, settings, lambda done: bars.update(task, completed=done)))
@@ -78,7 +78,7 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
         with naming(page):
             if not page.parent.is_dir():
                 raise InputError("its folder does not exist")
-            if page.exists() and not (page.is_file() and (is_report(page) or not page.stat().st_size)):
+            if page.exists() and not (page.is_file() and (is_report(page) or _is_empty(page))):
                 raise InputError("exists and is not a scan's report, so it is left alone; give --html another name")
     if arguments.clean:
         folder = Path(os.path.realpath(arguments.clean))
@@ -108,7 +108,15 @@ def _files(arguments: argparse.Namespace) -> list[File]:
         report("warning", f"passed over {counted(len(hidden), 'hidden path')}, such as {min(hidden)}")
     if not (sources := without_media(found, arguments.paths)):
         raise InputError("There is nothing to scan.")
+    if empty := [source.path for source in sources if _is_empty(source.path)]:  # as a failed export leaves
+        report("warning", f"found {counted(len(empty), 'empty file')}, such as {empty[0]}")
     return [File(source.path, str(source.path)) for source in sources]
+
+
+def _is_empty(path: Path) -> bool:
+    with suppress(OSError):  # reading it names the fault
+        return path.is_file() and not path.stat().st_size
+    return False
 
 
 @contextmanager

@@ -1,9 +1,12 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from guardrail import InputError
 from guardrail.files import Source, file_of, read_entries
+from guardrail.files.jsonl import with_text
 
 
 def lines(*records):
@@ -71,3 +74,16 @@ def test_a_bad_line_is_named_and_the_rest_are_read(save, line, cause):
 def test_a_json_array_gets_one_clear_error(read, indent):
     with pytest.raises(InputError, match="is one JSON document"):
         read("a.jsonl", json.dumps([{"text": "a"}], indent=indent))
+
+
+VALUES = st.recursive(st.none() | st.floats() | st.text(), lambda inner: st.dictionaries(st.text(), inner, max_size=3))
+
+
+@given(
+    st.dictionaries(st.text('a"{}:,\\ '), VALUES, max_size=3), st.text(), st.sampled_from([(",", ":"), (" , ", "\t: ")])
+)
+def test_another_text_changes_nothing_else(fields, text, separators):
+    def line(text):
+        return json.dumps({"first": {"text": "inner"}, **fields, "text": text, "last": fields}, separators=separators)
+
+    assert with_text(line("old"), text, ensure_ascii=True) == line(text)

@@ -5,7 +5,7 @@ import pytest
 
 from guardrail import InputError
 from guardrail.files import read_text
-from guardrail.files.disk import MAX_MARKDOWN_BYTES, MAX_PACKAGE_BYTES, MAX_TEXT_BYTES
+from guardrail.files.disk import MAX_MARKDOWN_BYTES, MAX_PACKAGE_BYTES, MAX_TEXT_BYTES, read_chunks
 
 TEXT = "The café opens at nine.\nIt’s a “long” day.\n"
 
@@ -88,3 +88,15 @@ def test_size_limits(save, name, limit):
 )
 def test_a_file_name_gives_a_title(read, name, title):
     assert read(name, TEXT).title == title
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_stream_gives_the_same_text(save, codec):
+    path, encoding = save("a.txt", ("é\r\n" * 100_000).encode(codec)), codec if codec == "cp1252" else None
+    assert "".join(read_chunks(path, encoding)) == read_text(path, encoding) == "é\n" * 100_000
+
+
+@pytest.mark.parametrize("lead", [0, 1, 200_000])
+def test_a_stream_of_utf8_is_not_garbled_by_the_option(save, lead):
+    with pytest.raises(InputError, match="is UTF-8, not cp1252"):
+        list(read_chunks(save("a.txt", "a" * lead + "éé " * 100_000), "cp1252"))

@@ -67,10 +67,12 @@ def test_bad_lines_are_all_counted(scan, save):
     assert "and 5 more bad lines" in result.err and "25 errors" in result.err
 
 
-def test_empty_text_is_clean(scan, save):
+def test_empty_text_is_clean_but_mentioned(scan, save):
     for name, content in {"__init__.py": "", "a.md": "\n", "b.jsonl": "", "c.jsonl": [""]}.items():
         save(f"in/{name}", content)
-    assert scan("in", "--duplicates") == (0, "", "No findings in 4 files.\n")
+    status, out, err = scan("in", "--duplicates")
+    assert (status, out) == (0, "")
+    assert "warning: found 2 empty files" in err and "No findings in 4 files." in err
 
 
 def test_what_is_passed_over_is_said(scan, save):

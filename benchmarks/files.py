@@ -8,32 +8,24 @@ of a text as a PDF with running heads, page numbers, footnotes and hyphens. `--s
 """
 
 import argparse
-import json
 import re
 import tempfile
 import time
-import zipfile
-from collections.abc import Callable, Iterator
-from html import escape
+from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import mean
 
 import pypdfium2 as pdfium
-from pyphen import Pyphen
-from reportlab.pdfgen.canvas import Canvas
+from files_writing import typeset, write_formats
 
 from guardrail import Index
 from guardrail.files import read_text
 
 RUN = 25
 PASSAGE, FOUND_WORDS = 60, 50
-PARAGRAPH = 100
 SPEED_WORDS = 100_000, 1_000_000
 TYPESET_WORDS = 40_000
-LINE_LENGTH = 70
-PAGE_LINES = 34
-SYLLABLES = Pyphen(lang="en_GB", left=2, right=4)
 
 
 def runs(text: str) -> list[tuple[str, ...]]:
@@ -79,58 +71,6 @@ def compare(pdf: Path, clean: str) -> None:
         text, seconds = timed(reader, pdf)
         scores = f"intact {intact(text, clean):6.1%}  found {found(text, clean):6.1%}"
         print(f"{pdf.name:26} {name:32} {scores}  {seconds:.2f} s")
-
-
-def broken_lines(words: list[str]) -> Iterator[str]:
-    """Full lines, with words broken at their own hyphens or between syllables."""
-    line = ""
-    for word in words:
-        room = LINE_LENGTH - len(line)
-        if len(word) <= room:
-            line += word + " "
-        elif "-" in word[1:room]:
-            cut = word.rindex("-", 1, room) + 1
-            yield line + word[:cut]
-            line = word[cut:] + " "
-        else:
-            head, tail = (word.rstrip(",.;").isalpha() and SYLLABLES.wrap(word, room)) or ("", word)
-            yield line + head
-            line = tail + " "
-    yield line
-
-
-def typeset(words: list[str], path: Path) -> None:
-    canvas, lines = Canvas(str(path)), list(broken_lines(words))
-    for page, start in enumerate(range(0, len(lines), PAGE_LINES), 1):
-        canvas.setFont("Times-Roman", 11)
-        canvas.drawString(72, 790, f"Part {page // 9 + 1}" if page % 2 else "Collected Works")
-        for row, line in enumerate(lines[start : start + PAGE_LINES]):
-            canvas.drawString(72, 750 - 18 * row, line)
-        canvas.drawString(290, 60, f"- {page} -")
-        if page % 5 == 0:
-            canvas.setFont("Times-Roman", 8)
-            canvas.drawString(72, 100, f"{page // 5} The first edition differs here.")
-        canvas.showPage()
-    canvas.save()
-
-
-def write_formats(words: list[str], folder: Path) -> None:
-    blocks = [" ".join(words[at : at + PARAGRAPH]) for at in range(0, len(words), PARAGRAPH)]
-    page = "".join(f"<p>{escape(block)}</p>" for block in blocks)
-    records = (json.dumps({"id": at, "text": block}) for at, block in enumerate(blocks))
-    texts = {"txt": "\n\n".join(blocks), "md": "\n\n".join(blocks), "html": page, "jsonl": "\n".join(records)}
-    for suffix, text in texts.items():
-        (folder / f"book.{suffix}").write_text(text, encoding="utf-8")
-    with zipfile.ZipFile(folder / "book.epub", "w", zipfile.ZIP_DEFLATED) as epub:
-        epub.writestr("META-INF/container.xml", "<container><rootfile full-path='p.opf'/></container>")
-        epub.writestr("p.opf", "<package><item id='a' href='a.html'/><itemref idref='a'/></package>")
-        epub.writestr("a.html", page)
-    with zipfile.ZipFile(folder / "book.docx", "w", zipfile.ZIP_DEFLATED) as docx:
-        docx.writestr("_rels/.rels", "<R><Relationship Type='x/officeDocument' Target='d.xml'/></R>")
-        docx.writestr(
-            "d.xml", "<body>" + "".join(f"<p><r><t>{escape(block)}</t></r></p>" for block in blocks) + "</body>"
-        )
-    typeset(words, folder / "book.pdf")
 
 
 def speed(words: list[str]) -> None:

@@ -94,7 +94,7 @@ def report(name: str, score: Score, threshold: float, path: Path) -> None:
         f"{name}, {path.name}: AUROC {roc_auc_score(copies, scores):.3f}, "
         f"Brier {brier_score_loss(copies, scores):.3f}, median {1000 * statistics.median(times):.2f} ms"
     )
-    for part, chosen in (("all", english | ~english), ("English", english), ("other languages", ~english)):
+    for part, chosen in (("all", np.ones_like(english)), ("English", english), ("other languages", ~english)):
         if (chosen & copies).any() and (chosen & ~copies).any():
             print(f"  {part}: copies {share(stopped[chosen & copies])}; ordinary {share(stopped[chosen & ~copies])}")
 

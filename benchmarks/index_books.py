@@ -24,8 +24,9 @@ def read_books(manifest):
 
 def passage(book, words, random):
     """So many words from anywhere in the book."""
-    start = random.randrange(len(book.text) - 12 * words)
-    found = list(WORD.finditer(book.text, start, start + 12 * words))[1 : words + 1]
+    room = max(12 * words, 200)
+    start = random.randrange(len(book.text) - room)
+    found = list(WORD.finditer(book.text, start, start + room))[1 : words + 1]
     return book.text[found[0].start() : found[-1].end()]
 
 

@@ -64,6 +64,14 @@ def excerpt(database: Database, work_id: str, start: int, end: int) -> str:
     return ""
 
 
+def sample(database: Database, count: int) -> list[str]:
+    """The text of up to `count` blocks from all over the index."""
+    [(first, last)] = database.read("SELECT (SELECT min(position) FROM blocks), (SELECT max(position) FROM blocks)")
+    places = () if first is None else range(first, last + 1, max((last - first) // count + 1, BLOCK_TOKENS))
+    query = "SELECT text FROM blocks WHERE position >= ? ORDER BY position LIMIT 1"
+    return [text for place in places for (text,) in database.read(query, place)]
+
+
 def _character_at(database: Database, position: int) -> int:
     rows = database.read("SELECT character FROM blocks WHERE position <= ? ORDER BY position DESC LIMIT 1", position)
     return int(rows[0][0]) if rows else 0

@@ -24,6 +24,8 @@ from guardrail.types import Entry, Match, Mention, Passage, Work, check_text
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
+_WARMING_BLOCKS = 32
+
 
 class Index:
     """A folder of works. Safe to share between threads, and between processes that each open it."""
@@ -137,8 +139,7 @@ class Index:
         """Maps the fingerprints and builds the tables that the first searches would otherwise wait for."""
         for table in self._fingerprints.current():
             table.touch()
-        for (text,) in self._database.read("SELECT text FROM blocks LIMIT 2"):
-            self.search(text)
+        self.search_many(blocks.sample(self._database, _WARMING_BLOCKS))
 
     def collection(self, find_free: FindFree | None = None) -> Collection:
         """The works as they are now, for the output filter."""

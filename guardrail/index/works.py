@@ -14,14 +14,17 @@ from guardrail.types import KINDS, RIGHTS, Entry, Work, check_choice
 MOST_CHARACTERS = 100_000_000
 
 _NAMES = [field.name for field in fields(Work)]
+_TITLES, _METADATA = _NAMES.index("other_titles"), _NAMES.index("metadata")
 COLUMNS = ", ".join(_NAMES)
 EDITABLE = ("title", "other_titles", "author", "holder", "rights", "kind", "url", "metadata")
 
 
 def from_row(row: Any) -> Work:
-    values = dict(zip(_NAMES, row, strict=True))
-    values.update(other_titles=tuple(json.loads(values["other_titles"])), metadata=json.loads(values["metadata"]))
-    return Work(**values)
+    values = list(row)
+    titles, metadata = values[_TITLES], values[_METADATA]
+    values[_TITLES] = () if titles == "[]" else tuple(json.loads(titles))
+    values[_METADATA] = {} if metadata == "{}" else json.loads(metadata)
+    return Work(*values)
 
 
 def to_row(work: Work) -> list[Any]:

@@ -2,12 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import AnyStr
+
+import numpy as np
+from numpy.typing import NDArray
 
 from guardrail.notices.cues import Rule
 from guardrail.notices.patterns import unaccented
 from guardrail.types import Span
 
 _REACH = 260  # how far a match may run on either side of its trigger
+_LONG = 3000  # characters; NumPy is quicker above this
 
 
 class Triggers:
@@ -18,6 +23,8 @@ class Triggers:
             for trigger in rule.triggers:
                 self._rules[trigger].append(rule)
         self._words = frozenset(trigger.encode() for trigger in self._rules if trigger.isascii())
+        self._outlines = np.zeros(1 << 16, bool)
+        self._outlines[_outlines(b" %b " % b" ".join(self._words))[2]] = True
         self._signs = [trigger for trigger in self._rules if not trigger.isascii()]
         letters = (unaccented(chr(code).lower()) for code in range(256))
         self._letters_only = bytes(ord(letter if "a" <= letter <= "z" else " ") for letter in letters)
@@ -35,15 +42,39 @@ class Triggers:
 
     def _hits(self, text: str) -> Iterator[tuple[str, list[int]]]:
         # One byte for each character, so offsets carry over.
-        letters = text.encode("latin-1", "replace").translate(self._letters_only)
-        padded = f" {letters.decode()} "
-        for word in sorted(self._words.intersection(letters.split())):
-            yield word.decode(), _positions(padded, f" {word.decode()} ")
+        padded = f" {text} ".encode("latin-1", "replace").translate(self._letters_only)
+        found = self._in_long(padded) if len(padded) > _LONG else self._in_short(padded)
+        yield from ((word.decode(), found[word]) for word in sorted(found))
         if not text.isascii():
             yield from ((sign, _positions(text, sign)) for sign in self._signs if sign[0] in text)
 
+    def _in_short(self, padded: bytes) -> dict[bytes, list[int]]:
+        return {word: _positions(padded, b" %b " % word) for word in self._words.intersection(padded.split())}
 
-def _positions(text: str, needle: str) -> list[int]:
+    def _in_long(self, padded: bytes) -> dict[bytes, list[int]]:
+        """The same, looking only at the words that have a trigger's outline."""
+        starts, stops, outlines = _outlines(padded)
+        likely = self._outlines.take(outlines).nonzero()[0]
+        found = defaultdict(list)
+        for start, stop in zip(starts.take(likely).tolist(), stops.take(likely).tolist(), strict=True):
+            if padded[start:stop] in self._words:
+                found[padded[start:stop]].append(start - 1)
+        return found
+
+
+def _outlines(padded: bytes) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+    """Where each word starts and stops, and 16 bits made of its length and three of its letters."""
+    letters = np.frombuffer(padded, np.uint8)
+    in_word = letters != ord(" ")
+    edges = (in_word[1:] != in_word[:-1]).nonzero()[0] + 1
+    starts, stops = edges[::2], edges[1::2]
+    outlines = stops - starts
+    for places in (starts, starts + 1, stops - 1):
+        outlines = outlines * 29 + letters.take(places)
+    return starts, stops, outlines & 0xFFFF
+
+
+def _positions(text: AnyStr, needle: AnyStr) -> list[int]:
     found = []
     position = text.find(needle)
     while position >= 0:

@@ -73,7 +73,7 @@ class _Known:
     """Shortened hashes, in order. A flag for each value of their top bits spares most searches."""
 
     def __init__(self, values: NDArray[np.uint32]) -> None:
-        bits = len(values).bit_length() + 2
+        bits = len(values).bit_length() + 3
         self._values, self._shift = values, np.uint64(64 - bits)
         self._flags = np.zeros(1 << bits, bool)
         self._flags[values >> 32 - bits] = True

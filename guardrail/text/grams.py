@@ -37,8 +37,7 @@ def runs(words: Words, first: int, end: int) -> tuple[Ints, Ints]:
     """The first and last tokens of the runs that end in `first:end`."""
     halves, earliest = view(words.halves), max(first + 1 - SEED_WORDS, 0)
     if words.halves[end] - words.halves[earliest] == 2 * (end - earliest):  # every token is a word
-        lasts = np.arange(earliest + SEED_WORDS - 1, end)
-        return lasts - (SEED_WORDS - 1), lasts
+        return np.arange(earliest, end + 1 - SEED_WORDS), np.arange(earliest + SEED_WORDS - 1, end)
     after = halves[first + 1 : end + 1]
     lasts = first + ((after >= _SEED_HALVES) & (after > halves[first:end])).nonzero()[0]
     wanted = halves.take(lasts + 1) - _SEED_HALVES

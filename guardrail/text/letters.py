@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache
 
 LETTER = 1
 UNSPACED = 2  # of a script without spaces: a token by itself, and half a word
@@ -53,9 +52,10 @@ _ALIKE = {
 _UNMASK = str.maketrans({alike: plain for plain, alikes in _ALIKE.items() for alike in alikes})
 
 
-@cache
 def fold(char: str) -> tuple[int, bytes]:
     """The character's class, and the non-zero bytes that stand for it."""
+    if "\u4e00" <= char <= "\u9fff":  # a shortcut, as Chinese text keeps bringing characters not seen before
+        return UNSPACED, _stored(char)
     category = unicodedata.category(char)
     if _HIDDEN.match(char) or category == "Cf" or (category == "Cc" and not char.isspace()):
         return HIDDEN, b""

@@ -14,11 +14,10 @@ LONGEST_WORD = 20
 Ints = NDArray[np.int64]
 
 _TOKEN = re.compile(r"L(?:[MH]*L)*M*|UM*")
-_WIDE = 6  # a class here only: a letter that folds to several bytes
 _classes = np.zeros(0x110000, np.uint8)  # zero until the character is first seen
 _sizes = np.zeros(0x110000, np.uint8)
 _folds = np.zeros(0x110000, "<u4")
-_first_bytes = np.zeros(0x110000, np.uint8)
+_plain = np.zeros(0x110000, np.uint8)  # GAP, HIDDEN, or the one byte of a spaced letter, which is higher; else zero
 
 
 class Tokens(NamedTuple):
@@ -44,33 +43,37 @@ def split_short(text: str) -> list[tuple[bytes, int, int, int]] | None:
 
 def split(text: str) -> Tokens:
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.intp)
+    return _split_plain(_plain.take(codes)) or _split_any(codes)
+
+
+def _split_any(codes: NDArray[np.intp]) -> Tokens:
     classes = _classify(codes)
-    kinds = classes.tobytes()  # bytes are searched many times quicker than arrays
-    if UNSPACED not in kinds and _WIDE not in kinds and MARK not in kinds and (plain := _split_plain(codes, classes)):
-        return plain
-    classes = np.where(classes == _WIDE, np.uint8(LETTER), classes)
     folds = _folds.take(codes).view(np.uint8)
     letter_ends = _sizes.take(codes).cumsum(dtype=np.int64)
     starts, lasts = _edges(classes)
     halves = 3 - classes.take(starts).astype(np.int64)
-    too_long = np.diff(letter_ends.take(lasts), prepend=0) > LONGEST_WORD
+    ends = letter_ends.take(lasts)
+    too_long = ends - np.concatenate([[0], ends[:-1]]) > LONGEST_WORD
     if too_long.any():
         starts, lasts, halves = _spell_out(classes, starts[too_long], lasts[too_long])
+        ends = letter_ends.take(lasts)
     letters = folds.compress(folds != 0).tobytes()
-    return Tokens(letters, letter_ends.take(lasts), halves, starts, _after_marks(classes, lasts))
+    return Tokens(letters, ends, halves, starts, _after_marks(classes, lasts))
 
 
-def _split_plain(codes: NDArray[np.intp], classes: NDArray[np.uint8]) -> Tokens | None:
-    """Most text is spaced and has a byte for each letter, so most steps can go by word. None if one is too long."""
-    visible = (classes != HIDDEN).nonzero()[0]
+def _split_plain(plain: NDArray[np.uint8]) -> Tokens | None:
+    """Most text is spaced and has a byte for each letter, so most steps can go by word. None for other text."""
+    if 0 in plain.tobytes():
+        return None
+    visible = (plain != HIDDEN).nonzero()[0]
     is_letter = np.zeros(len(visible) + 2, bool)
-    np.equal(classes.take(visible), LETTER, out=is_letter[1:-1])
+    np.greater(plain.take(visible), HIDDEN, out=is_letter[1:-1])
     edges = (is_letter[1:] != is_letter[:-1]).nonzero()[0]
     firsts, ends = edges[::2], edges[1::2]
     lengths = ends - firsts
     if np.count_nonzero(lengths > LONGEST_WORD):
         return None
-    letters = _first_bytes.take(codes).take((classes == LETTER).nonzero()[0]).tobytes()
+    letters = plain.compress(plain > HIDDEN).tobytes()
     return Tokens(letters, lengths.cumsum(), np.full(len(ends), 2), visible.take(firsts), visible.take(ends - 1) + 1)
 
 
@@ -81,10 +84,9 @@ def _classify(codes: NDArray[np.intp]) -> NDArray[np.uint8]:
     for code in set(codes[classes == 0].tolist()):
         kind, letters = fold(chr(code))
         _sizes[code] = len(letters)
-        _folds[code] = number = int.from_bytes(letters, "little")
-        _first_bytes[code] = number & 0xFF
-        # Last, as another thread takes it to mean that the rest is there.
-        _classes[code] = _WIDE if kind == LETTER and len(letters) > 1 else kind
+        _folds[code] = int.from_bytes(letters, "little")
+        _plain[code] = kind if kind in (GAP, HIDDEN) else letters[0] if kind == LETTER and len(letters) == 1 else 0
+        _classes[code] = kind  # last, as another thread takes it to mean that the rest is there
     return _classes.take(codes)
 
 

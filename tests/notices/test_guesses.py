@@ -93,3 +93,14 @@ def test_a_flood_of_rights_terms_is_refused(read, unit):
 
 def test_a_long_list_of_holders_is_read():
     assert len(find_notices("".join(f"Copyright 2020 Firm{number} Ltd\n" for number in range(5000)))) == 5000
+
+
+def test_a_long_text_has_the_triggers_of_its_parts():
+    words = sorted(trigger_words())
+    parts = [f"{word.upper()}{glue}{word}s, é{word} " for word in words for glue in " -\n9"]
+    triggers, expected, offset = Triggers([], set(words)), [], 0
+    for part in parts:
+        expected += [offset + place for place in triggers.find(part)[1]]
+        offset += len(part)
+    assert len(expected) > len(words)
+    assert triggers.find("".join(parts))[1] == expected

@@ -33,7 +33,7 @@ def hashed(block: Block, reading: Reading, repeat_words: int) -> Hashed:
     windows, starts = np.zeros(len(keys), WINDOW), words.starts.take(firsts)
     windows["key"], windows["start"], windows["size"] = keys, starts - block.start, words.stops.take(ends - 1) - starts
     _, _, shingles = words.of(SHINGLE_WORDS, most_legal=2 * SHINGLE_WORDS)
-    if not len(shingles) and not block.offset:  # too short, or all licence: only its equal is near it
+    if not len(shingles):  # too short, or all licence: only its equal is near it
         shingles = words.whole()
     line = block.line + block.text.count("\n", 0, block.start)
     return Hashed(block.text[block.start : block.end], line, windows.tobytes(), sample_of(shingles))
@@ -64,10 +64,10 @@ class _Runs:
         self._halves = halves.take(edges)
         self._own = self.starts.searchsorted((block.start, block.end)).tolist()
         self._legal = np.concatenate(([0], _legal(tokens, reading)[lasts].cumsum())) if reading.notices else None
-        powers, self._inverses = _powers(len(lasts).bit_length())
-        self._sums = np.zeros(len(edges), np.uint64)
-        hashes = mixed(Hasher(tokens, 0, len(tokens)).spans(edges[:-1], lasts))
-        (hashes * powers[: len(lasts)]).cumsum(out=self._sums[1:])
+        powers, inverses = _powers(len(tokens).bit_length())
+        sums = np.zeros(len(tokens) + 1, np.uint64)
+        (mixed(Hasher(tokens, 0, len(tokens)).tokens()) * powers[: len(tokens)]).cumsum(out=sums[1:])
+        self._sums, self._inverses = sums.take(edges), inverses.take(edges)
 
     def of(self, words: int, most_legal: int) -> tuple[Ints, Ints, Hashes]:
         """The first word, the end and the hash of each run that starts in the block. None is all legal wording."""

@@ -68,6 +68,12 @@ def test_short_records_are_duplicates_only_of_their_equals(scan, save):
     assert [(one["line"], one["source"]["line"]) for one in result.findings["a.jsonl"]] == [(8, 1)]
 
 
+def test_every_letter_of_an_endless_word_counts(scan, save):
+    ending = "".join(random.Random(0).choices("acgt", k=500))
+    result = scan(save("a.jsonl", [f"gat{ending}", f"tag{ending}", f"gat{ending}"]), "--duplicates")
+    assert [(one["line"], one["source"]["line"]) for one in result.findings["a.jsonl"]] == [(3, 1)]
+
+
 def test_a_shared_licence_makes_no_duplicate(scan, save):
     for name, code in (("a", "import os"), ("b", "from sys import argv"), ("c", PLAIN), ("d", ESSAY)):
         save(f"in/{name}.py", f"{APACHE}\n{code}\n")

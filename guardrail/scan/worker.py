@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
-from guardrail.errors import CatalogueError, GuardrailError, InputError, failing_closed
+from guardrail.errors import CatalogueError, InputError
 from guardrail.files import UnreadPagesWarning, read_text
 from guardrail.files.disk import naming
 from guardrail.files.formats import format_of
@@ -52,34 +52,32 @@ class Worker:
         parts: list[Part] = []
         for piece in job:
             try:
-                with failing_closed:
-                    parts += self._parts(piece)
+                parts += self._parts(piece)
             except CatalogueError:
                 raise
-            except GuardrailError as error:
-                named = str(error) if str(error).startswith(piece.file.name) else f"{_place(piece)}: {error}"
-                parts.append(Part(piece.number, piece.line, error=named))
+            except InputError as error:
+                parts.append(Part(piece.number, piece.line, error=str(error)))
+            except Exception as error:  # one strange file must not end the scan of a million
+                parts.append(Part(piece.number, piece.line, error=f"{_place(piece)}: {type(error).__name__}: {error}"))
         return parts
 
     def _parts(self, piece: Piece) -> Iterator[Part]:
-        content, name = piece.content, piece.file.name
-        metadata: dict[str, Any] = {"source": name, "title": PurePath(name).stem}
+        content = piece.content
         if isinstance(content, InputError):
             raise content
-        if isinstance(content, Block):
-            yield self._read(piece, content, metadata)
-            return
         if content is None:
             with warnings.catch_warnings(record=True, action="ignore") as caught:
                 warnings.simplefilter("always", UnreadPagesWarning)
-                text = read_text(piece.file.path, self._settings.encoding)
-            if caught:
-                yield Part(piece.number, None, warnings=[str(warning.message) for warning in caught])
-        else:
-            text, fields, nested = split_record(content)
-            metadata = nested | {key: value for key, value in fields.items() if value not in (None, "")}
+                content = read_text(piece.file.path, self._settings.encoding)
+            yield Part(piece.number, None, warnings=[str(warning.message) for warning in caught])
         with naming(_place(piece)):
-            yield from (self._read(piece, block, metadata) for block in blocks([text]))
+            if piece.line and isinstance(content, str):
+                content, fields, nested = split_record(content)
+                metadata = nested | {key: value for key, value in fields.items() if value not in (None, "")}
+            else:
+                metadata = {"source": piece.file.name, "title": PurePath(piece.file.name).stem}
+            for block in [content] if isinstance(content, Block) else blocks([content]):
+                yield self._read(piece, block, metadata)
 
     def _read(self, piece: Piece, block: Block, metadata: dict[str, Any]) -> Part:
         part, passage = Part(piece.number, piece.line), Passage(block.text, metadata)

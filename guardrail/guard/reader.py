@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from guardrail import notices
 from guardrail.guard.request import Request
 from guardrail.guard.turn import Turn, titles_named
-from guardrail.matching.matches import outside
+from guardrail.matching.trimming import outside
 from guardrail.notices import NoticesInText
 from guardrail.policy import Policy
 from guardrail.policy.evidence import Examined, Reading
@@ -91,8 +91,6 @@ class Reader:
     def read(self, where: str, passage: Passage, pasted: bool = False) -> Reading:
         """One text that is not expected again."""
         return self._find([passage.text])[0].reading(where, passage, pasted)
-
-    _read = read
 
     def _turn(self, query: Examined, documents: Sequence[Examined]) -> Turn:
         text = query.passage.text

@@ -4,27 +4,30 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
+from numbers import Integral
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from guardrail.cluster import connected
 from guardrail.encoder import load_encoder
 from guardrail.errors import InputError
-from guardrail.index import blocks, embedding, names, vectors, verify, works
+from guardrail.index import blocks, embedding, mentions, vectors, verify, works
+from guardrail.index.collection import Fingerprints, StoredCollection
 from guardrail.index.database import Database
-from guardrail.index.fingerprints import Fingerprints, StoredCollection
 from guardrail.index.nearest import Nearest
 from guardrail.index.passages import as_entries
 from guardrail.index.reworded import find as find_reworded
 from guardrail.index.writer import Added, Writer
-from guardrail.matching.matches import find_matches, find_matches_in_each, merge, without_public_domain
+from guardrail.matching.matches import find_matches, find_matches_in_each, merge
 from guardrail.matching.source import Collection, FindFree
+from guardrail.matching.trimming import without_public_domain
 from guardrail.text import Words
 from guardrail.types import Entry, Match, Mention, Passage, Work, check_text
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 _WARMING_BLOCKS = 32
+_Item = TypeVar("_Item")
 
 
 class Index:
@@ -38,6 +41,8 @@ class Index:
     @classmethod
     def open(cls, path: str | os.PathLike[str], create: bool = False) -> Self:
         """With `create`, makes the index if it is not there yet."""
+        if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+            raise InputError(f"{path!r} is not the path of an index.")
         return cls(Database(Path(path).expanduser(), create))
 
     def close(self) -> None:
@@ -65,7 +70,7 @@ class Index:
         metadata: Mapping[str, Any] | None = None,
     ) -> Work:
         """A new work is `restricted` `prose` unless told otherwise. One with a known `source` replaces that work."""
-        titles = (other_titles,) if isinstance(other_titles, str) else tuple(other_titles)
+        titles = works.as_titles(other_titles)
         source = os.fspath(source) if isinstance(source, os.PathLike) else source
         entry = Entry(text, title, source, titles, author, holder, rights, kind, url, metadata or {})
         return self.add_many([entry])[0].work
@@ -73,7 +78,7 @@ class Index:
     def add_many(self, entries: Iterable[Entry], on_error: Callable[[InputError], None] | None = None) -> list[Added]:
         """Commits about 33 million words at a time. With `on_error`, a bad entry is reported and the rest are added."""
         results: list[Added] = []
-        rest, left_over = iter(entries), list[Entry]()
+        rest, left_over = iter(_several("entries", entries)), list[Entry]()
         while True:
             with self._writer() as writer:
                 left_over = writer.fill(chain(left_over, rest), results, on_error)
@@ -84,7 +89,8 @@ class Index:
         self, passages: Iterable[Passage], rights: str | None = None, kind: str | None = None
     ) -> list[Work]:
         """Documents or their chunks. Those with one source become one work, which replaces any from that source."""
-        return [added.work for added in self.add_many(list(as_entries(passages, rights, kind)))]
+        entries = list(as_entries(_several("passages", passages), rights, kind))
+        return [added.work for added in self.add_many(entries)]
 
     def update(self, work: Work | str, **changes: Any) -> Work:
         """Changes a work's description, such as `rights="licensed"`, without indexing it again."""
@@ -111,9 +117,12 @@ class Index:
             works.from_row(row) for row in self._database.read(f"SELECT {works.COLUMNS} FROM works ORDER BY position")
         ]
 
-    def text(self, work: Work, start: int, end: int) -> str:
+    def text(self, work: Work | str, start: int, end: int) -> str:
         """Characters `start:end` of a work."""
-        return blocks.excerpt(self._database, work.id, max(start, 0), end)
+        if not isinstance(start, Integral) or not isinstance(end, Integral):
+            raise InputError(f"The start and end must be whole numbers, not {start!r} and {end!r}.")
+        known = work if isinstance(work, Work) else self.get(work)
+        return blocks.excerpt(self._database, known.id, max(start, 0), end)
 
     def search(self, text: str, reworded: bool = False) -> list[Match]:
         """The passages of `text` that copy a work, in order."""
@@ -126,14 +135,12 @@ class Index:
 
     def search_many(self, texts: Iterable[str]) -> list[list[Match]]:
         """What `search` gives for each text. Quicker for short ones, such as a request's chunks."""
-        if isinstance(texts, str) or not isinstance(texts, Iterable):
-            raise InputError(f"search_many takes a list of texts, not {type(texts).__name__}. For one, call search.")
-        checked = [check_text("text", text) for text in texts]
+        checked = [check_text("text", text) for text in _several("texts", texts)]
         return list(map(without_public_domain, find_matches_in_each(checked, self.collection()), checked))
 
     def mentions(self, text: str) -> list[Mention]:
         """The works that `text` names."""
-        return names.find(self._database, check_text("text", text))
+        return mentions.find(self._database, check_text("text", text))
 
     def warm_up(self) -> None:
         """Maps the fingerprints and builds the tables that the first searches would otherwise wait for."""
@@ -191,3 +198,9 @@ class Index:
             writer = Writer(self._database, connection)
             yield writer
             writer.finish()
+
+
+def _several(name: str, items: Iterable[_Item]) -> Iterable[_Item]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        raise InputError(f"The {name} must be a list, not {type(items).__name__}.")
+    return items

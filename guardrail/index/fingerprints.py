@@ -1,91 +1,27 @@
-"""Fingerprint files. Each covers a range of positions, never changes, and can be rebuilt from the text."""
+"""Writes fingerprint files. Each covers a range of positions, never changes, and can be rebuilt from the text."""
 
-import mmap
 from sqlite3 import Connection
 
 import numpy as np
 
-from guardrail.index import blocks, works
+from guardrail.index import blocks
 from guardrail.index.database import Database
-from guardrail.matching.source import LOOK_BACK, FindFree, RightsMap, Source
 from guardrail.matching.table import MOST_POSITIONS, Table, fingerprints
 from guardrail.text import Words
 from guardrail.text.grams import Hashes
-from guardrail.text.split import Ints
 
 KIND = "fingerprints"
 
 Fresh = dict[int, Hashes]  # by a work's position
 
-_LISTING = f"SELECT name, first, end, checksum FROM files WHERE kind = '{KIND}' ORDER BY first"
-_WORK_AT = f"SELECT position, tokens, {works.COLUMNS} FROM works WHERE position <= ? ORDER BY position DESC LIMIT 1"
+LISTING = f"SELECT name, first, end, checksum FROM files WHERE kind = '{KIND}' ORDER BY first"
 _TINY = 1 << 12  # positions; a file this small is always merged
-_LOOK_AHEAD = 100  # tokens: enough to see that a seed was chance
 _LEAST_LOAD = 4  # entries a bucket; an emptier table is built anew
-
-
-class Fingerprints:
-    """The files as the database lists them now, memory-mapped."""
-
-    def __init__(self, database: Database) -> None:
-        self.database = database
-        self._open: dict[str, Table] = {}
-        self._rights: tuple[int | None, RightsMap] = None, RightsMap(())
-
-    def current(self) -> list[Table]:
-        listing, known = self.database.read(_LISTING), self._open
-        tables = {name: known.get(name) or self._map(name, first) for name, first, _, _ in listing}
-        for name, table in tables.items():
-            if table is None:
-                if self.database.read(_LISTING) == listing:
-                    raise self.database.damaged(name)
-                return self.current()  # a writer superseded it just now
-        self._open = mapped = {name: table for name, table in tables.items() if table}
-        return list(mapped.values())
-
-    def rights(self) -> RightsMap:
-        (known, rights), version = self._rights, self.database.version()
-        if known != version:
-            rights = RightsMap(self.database.read("SELECT position, rights FROM works ORDER BY position"))
-            self._rights = version, rights
-        return rights
-
-    def close(self) -> None:
-        self._open = {}
-
-    def _map(self, name: str, first: int) -> Table | None:
-        with self.database.reporting("read"):
-            try:
-                with self.database.path_of(name).open("rb") as file:
-                    return Table(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), first)
-            except (FileNotFoundError, ValueError):
-                return None
-
-
-class StoredCollection:
-    """The index as one search or one answer sees it."""
-
-    def __init__(self, files: Fingerprints, find_free: FindFree | None) -> None:
-        self._files, self._find_free = files, find_free
-        self.tables = files.current()
-
-    def open(self, position: int) -> Source | None:
-        database = self._files.database
-        for start, tokens, *row in database.read(_WORK_AT, position):
-            work, wanted = range(start, start + tokens), range(position - LOOK_BACK, position + _LOOK_AHEAD)
-            if position in work and (found := blocks.read(database, work, wanted)):
-                origin, pieces = found
-                return Source(works.from_row(row), work, pieces, self._find_free, origin)
-        self.tables = self._files.current()  # the work was replaced or removed since they were opened
-        return None
-
-    def rights_at(self, positions: Ints) -> Ints:
-        return self._files.rights().at(positions)
 
 
 def update(database: Database, connection: Connection, added: range, fresh: Fresh, dropped: list[range]) -> None:
     """Writes one file for the added works and small files before them, and takes dropped works out of the others."""
-    files = connection.execute(_LISTING).fetchall()
+    files = connection.execute(LISTING).fetchall()
     while added and files and _worth_merging(range(*files[-1][1:3]), added):
         name, first, _, _ = files.pop()
         connection.execute("DELETE FROM files WHERE name = ?", (name,))

@@ -1,7 +1,7 @@
 """A framework's documents, whole or in chunks, as works."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from guardrail.errors import InputError
@@ -17,6 +17,9 @@ def as_entries(passages: Iterable[Passage], rights: str | None, kind: str | None
     for passage in passages:
         if not isinstance(passage, Passage):
             raise InputError(f"Each passage must be a Passage(text, metadata), not {type(passage).__name__}.")
+        if not isinstance(passage.text, str) or not isinstance(passage.metadata, Mapping):
+            found = f"{type(passage.text).__name__} and {type(passage.metadata).__name__}"
+            raise InputError(f"A passage's text and metadata must be a string and a dict, not {found}.")
         source = source_of(passage.metadata) or work_of(passage, "restricted").id
         groups.setdefault((source, title_of(passage.metadata)), []).append(passage)
     titles = Counter(source for source, _ in groups)

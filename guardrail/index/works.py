@@ -58,14 +58,19 @@ def described(work: Work, entry: Entry) -> Work:
     return edited(work, given)
 
 
+def as_titles(given: Any) -> tuple[str, ...]:
+    """From none, one or several."""
+    given = given or ()
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+
+
 def edited(work: Work, changes: dict[str, Any]) -> Work:
     work = replace(work, **changes)
     if not isinstance(work.title, str) or not work.title.strip():
         raise InputError("A work needs a title.")
-    others = work.other_titles or ()
-    titles = tuple(others) if isinstance(others, Iterable) and not isinstance(others, str) else (others,)
-    for value in (work.title, work.author, work.holder, work.url, work.source, *titles):
-        if value is not None and not _is_text(value):
+    titles, optional = as_titles(work.other_titles), (work.author, work.holder, work.url, work.source)
+    for value in (work.title, *titles, *(given for given in optional if given is not None)):
+        if not _is_text(value):
             raise InputError(f"{value!r}, in the description of {work.title!r}, is not valid text.")
     check_choice("rights", work.rights, RIGHTS)
     check_choice("kind", work.kind, KINDS)

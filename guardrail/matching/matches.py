@@ -9,7 +9,7 @@ from guardrail.matching.seeds import seeds_of_each
 from guardrail.matching.source import Collection
 from guardrail.text.grams import SEED_WORDS
 from guardrail.text.words import JoinedWords, Words
-from guardrail.types import Match, Span
+from guardrail.types import Match
 
 BEYOND_CHANCE = 12  # unrelated books share shorter runs
 _SHORT_TEXT_SHARE = 0.4
@@ -52,7 +52,7 @@ def _together(texts: list[str], collection: Collection) -> list[list[Match]]:
             words = joined.part(number)
             found[number] = _matches(words, [list(copies_from(seeds, words, collection))])
     # A collection changes its tables when it finds that a work was replaced meanwhile. Then look again.
-    return found if tables == collection.tables else _together(texts, collection)
+    return found if tables == collection.tables else [find_matches(Words.of(text), collection) for text in texts]
 
 
 def _matches(text: Words, batches: Iterable[list[Copy]]) -> list[Match]:
@@ -87,34 +87,3 @@ def merge(matches: Iterable[Match]) -> list[Match]:
             latest[match.work.id] = len(merged)
             merged.append(match)
     return merged
-
-
-def without_public_domain(matches: list[Match], text: str) -> list[Match]:
-    """A passage that is also in a public-domain work is public domain, so only the rest of a match stays."""
-    free = [match for match in matches if match.work.rights == "public_domain"]
-    if not free:
-        return matches
-    spans = [(match.start, match.end) for match in free]
-    rest = [part for match in matches if match.work.rights != "public_domain" for part in outside(match, spans, text)]
-    return sorted([*free, *rest], key=lambda match: match.start)
-
-
-def outside(match: Match, spans: Iterable[Span], text: str) -> list[Match]:
-    """The parts of a match that lie outside the spans and are still long enough. Spans come in order of start."""
-    parts, start = [], match.start
-    for span_start, span_end in spans:
-        if span_start < match.end and span_end > start:
-            parts.append((start, span_start))
-            start = span_end
-    if not parts:
-        return [match]
-    return [part for span in (*parts, (start, match.end)) if (part := _part(match, span, text))]
-
-
-def _part(match: Match, span: Span, text: str) -> Match | None:
-    words = Words.of(text[slice(*span)])
-    if words.count < BEYOND_CHANCE:
-        return None
-    start, end = span[0] + words.starts[0], span[0] + words.stops[-1]
-    work_start, work_end = match.work_start + start - match.start, match.work_end - (match.end - end)
-    return replace(match, start=start, end=end, words=words.count, work_start=work_start, work_end=work_end)

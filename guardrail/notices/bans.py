@@ -11,15 +11,13 @@ from guardrail.notices.wording import other_words
 
 _MOST_OTHER_WORDS = 2
 _COPYING = (
-    "copy copies resell copied copying photocopied photocopying reproduce reproduced reproducing reproduction "
-    "reprint reprinted "
-    "reprinting republish republished republishing republication redistribute redistributed redistributing "
+    "copy copies resell copied copying photocopied photocopying reproduce reproduced reproducing reproduction reprint "
+    "reprinted reprinting republish republished republishing republication redistribute redistributed redistributing "
     "redistribution distribute distributed distribution duplicate duplicated duplication reuse reused repost reposted "
-    "resold share disseminated dissemination disclosed "
-    "nachdruck nachgedruckt vervielfaltigung vervielfaeltigung vervielfaltigungen vervielfaltigt vervielfaltigen "
-    "weiterverwendung reproduktion reproduziert kopieren kopiert verwertung verbreitung weiterverbreitung weitergabe "
-    "reproduire reproduit reproduite reproduits copie copier diffusion rediffusion "
-    "reproduccion reproducir reproducida reproducido reproducirse copia copiar distribucion"
+    "resold share disseminated dissemination disclosed nachdruck nachgedruckt vervielfaltigung vervielfaeltigung "
+    "vervielfaltigungen vervielfaltigt vervielfaltigen weiterverwendung reproduktion reproduziert kopieren kopiert "
+    "verwertung verbreitung weiterverbreitung weitergabe reproduire reproduit reproduite reproduits copie copier "
+    "diffusion rediffusion reproduccion reproducir reproducida reproducido reproducirse copia copiar distribucion"
 )
 _CONSENT = (
     r"(?:permission|consent|authori[sz]ation|approval|(?:valid|written) licen[sc]e|genehmigung|zustimmung|erlaubnis|"

@@ -11,8 +11,7 @@ from guardrail.notices.subjects import WORK
 _GRANTING = (
     r"(?:re|dual ?)?licen[sc]ed|released|(?:re)?distributed?|available|(?:re)?published|reproduced|provided|offered|"
     r"shared|covered|governed|subject|used?|share|adapt|modif(?:y|ied)|licensed? this|article|marked|lizenziert|"
-    r"steht|stehen|ist|"
-    r"sind|"
+    r"steht|stehen|ist|sind|"
     r"veröffentlicht|disposition|disponibles?|publiée?s?|distribuée?s?|est|sont|están?|publica\w{0,3}|licenciad[oa]|"
     r"distribuye"
 )

@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from guardrail.errors import InputError
-from guardrail.notices.merge import Statement
-from guardrail.notices.patterns import Pattern
-from guardrail.notices.scan import read_text
+from guardrail.notices.cleaning import Cleaned
+from guardrail.notices.merge import Statement, merge
+from guardrail.notices.patterns import Pattern, word_set
+from guardrail.notices.scan import find_cues
 from guardrail.notices.spdx import listed, needs_credit, status_of
 from guardrail.types import Notice, NoticeStatus
 
@@ -19,40 +20,12 @@ _KEY = Pattern(
     r"usage[_ -]?terms)(?:[_ -]?(?:url|id|identifier|name|statement|expression))?)"
 )
 _PLAIN: dict[str, NoticeStatus] = {
-    **dict.fromkeys(
-        (
-            "restricted",
-            "proprietary",
-            "commercial",
-            "unlicensed",
-            "copyrighted",
-            "in copyright",
-            "closed",
-            "yes",
-            "true",
-        ),
-        "restricted",
-    ),
+    **dict.fromkeys(word_set("restricted proprietary commercial unlicensed copyrighted closed yes true"), "restricted"),
+    "in copyright": "restricted",
     **dict.fromkeys(("public domain", "publicdomain", "pd"), "public_domain"),
     "open": "open",
 }
-_SILENT = (
-    "",
-    "none",
-    "null",
-    "unknown",
-    "n/a",
-    "na",
-    "nan",
-    "0",
-    "noassertion",
-    "no",
-    "false",
-    "other",
-    "-",
-    "owned",
-    "licensed",
-)
+_SILENT = word_set("none null unknown n/a na nan 0 noassertion no false other owned licensed") | {""}
 _JOINED_IDENTIFIERS = Pattern(r"\S+(?: (?:AND|OR|WITH) \S+)+")
 _LONGEST_EXPRESSION = 500
 _DEEPEST = 8
@@ -91,11 +64,16 @@ def _read_value(text: str, names_holder: bool) -> list[Statement]:
         return _licence(_PLAIN[plain], None)
     if not names_holder:
         # The key itself says that a licence named here is granted.
-        return _expression(text) or read_text(f"License: {text}")
-    statements = read_text(text)
+        return _expression(text) or _read_text(f"License: {text}")
+    statements = _read_text(text)
     if any(found.grants or found.notice.holder for found in statements):
         return statements
-    return read_text(f"© {text}") or statements or [Statement(Notice("restricted"), frozenset({"claim"}))]
+    return _read_text(f"© {text}") or statements or [Statement(Notice("restricted"), frozenset({"claim"}))]
+
+
+def _read_text(text: str) -> list[Statement]:
+    cleaned = Cleaned(text)
+    return merge(cleaned, find_cues(cleaned.text))
 
 
 def _expression(text: str) -> list[Statement]:

@@ -8,16 +8,8 @@ from guardrail.types import Span
 
 _MOST_WORDS = 12
 _REACH = 120
-_ABBREVIATIONS = LEGAL_FORMS - {
-    "incorporated",
-    "corporation",
-    "company",
-    "limited",
-    "gmbh",
-    "ag",
-    "llc",
-    "kg",
-} | word_set("al jr sr dr mr mrs ms prof st bros univ dept assn intl")
+_WITHOUT_A_STOP = word_set("incorporated corporation company limited gmbh ag llc kg")
+_ABBREVIATIONS = LEGAL_FORMS - _WITHOUT_A_STOP | word_set("al jr sr dr mr mrs ms prof st bros univ dept assn intl")
 _JOINERS = word_set(
     "the of and or & + for at et al de del la le les du des y und für von van der den da di its affiliates "
     "subsidiaries contributors authors author developers others team project"

@@ -10,13 +10,11 @@ from guardrail.notices.merge import Statement, merge
 from guardrail.notices.metadata import read_metadata
 from guardrail.notices.patterns import compile_all
 from guardrail.notices.scan import find_cues
-from guardrail.notices.stamp import read_stamp, write_stamp
+from guardrail.notices.stamp import STRICTEST_FIRST, read_stamp, write_stamp
 from guardrail.notices.wording import is_boilerplate
 from guardrail.text.holders import holder_key, same_holder
 from guardrail.text.spans import joined
 from guardrail.types import Notice, Span
-
-_STRICTEST_FIRST = ("restricted", "open", "public_domain")
 
 
 class NoticesInText:
@@ -73,7 +71,7 @@ def warm_up() -> None:
 
 
 def _rank(notice: Notice) -> tuple[int, bool, bool, bool]:
-    return _STRICTEST_FIRST.index(notice.status), notice.confidential_only, not notice.holder, not notice.licence
+    return STRICTEST_FIRST.index(notice.status), notice.confidential_only, not notice.holder, not notice.licence
 
 
 def _under_declared_licence(statements: Sequence[Statement], declared: list[Statement]) -> Sequence[Statement]:

@@ -17,12 +17,10 @@ from guardrail.notices import (
     public_domain,
     reservations,
 )
-from guardrail.notices.cleaning import Cleaned
 from guardrail.notices.context import is_aside, is_talk
 from guardrail.notices.cues import Cue
 from guardrail.notices.guesses import guessed, sentences_at
 from guardrail.notices.ingredients import trigger_words
-from guardrail.notices.merge import Statement, merge
 from guardrail.notices.triggers import Triggers
 from guardrail.notices.wording import widened
 
@@ -31,12 +29,6 @@ _BESIDE = 12  # characters between a weak cue and the cue that bears it out
 _MOST_MENTIONS = 20_000
 _CHARACTERS_FOR_ONE_MORE = 50
 _Mention = TypeVar("_Mention")
-
-
-def read_text(text: str) -> list[Statement]:
-    cleaned = Cleaned(text)
-    cues = find_cues(cleaned.text)
-    return merge(cleaned, cues) if cues else []
 
 
 def find_cues(text: str) -> list[Cue]:

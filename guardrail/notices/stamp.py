@@ -11,9 +11,9 @@ from guardrail.types import Notice
 STATUS_KEY = "guardrail_notice"
 NOTICES_KEY = "guardrail_notices"
 MOST_NOTICES = 32  # vector stores limit the size of metadata
+STRICTEST_FIRST = ("restricted", "open", "public_domain")
 _VERSION = 1
 _FIELDS = {"status": str, "licence": str, "holder": str, "year": int, "confidential_only": bool, "needs_credit": bool}
-_STATUSES = ("restricted", "open", "public_domain")
 
 
 def write_stamp(notices: list[Notice]) -> dict[str, str]:
@@ -29,7 +29,7 @@ def write_stamp(notices: list[Notice]) -> dict[str, str]:
 def read_stamp(metadata: Mapping[str, Any]) -> tuple[Notice, ...]:
     stored, status = metadata.get(NOTICES_KEY), metadata.get(STATUS_KEY)
     if stored is None:
-        return (Notice(status),) if status in _STATUSES else ()
+        return (Notice(status),) if status in STRICTEST_FIRST else ()
     try:
         return _parse(stored)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
@@ -44,6 +44,7 @@ def _parse(stored: str) -> tuple[Notice, ...]:
     if stamp["version"] != _VERSION:
         raise ValueError("unknown version")
     for row in stamp["notices"]:
-        if row["status"] not in _STATUSES or not all(isinstance(value, _FIELDS[name]) for name, value in row.items()):
+        well_typed = all(isinstance(value, _FIELDS[name]) for name, value in row.items())
+        if row["status"] not in STRICTEST_FIRST or not well_typed:
             raise ValueError("unknown value")
     return tuple(Notice(**row) for row in stamp["notices"])

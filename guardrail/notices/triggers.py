@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from guardrail.notices.cues import Rule
 from guardrail.notices.patterns import unaccented
+from guardrail.text.spans import joined
 from guardrail.types import Span
 
 _REACH = 260  # how far a match may run on either side of its trigger
@@ -37,7 +38,7 @@ class Triggers:
             terms += positions if trigger in self._terms else ()
             for rule in self._rules[trigger]:
                 places[rule] += positions
-        windows = [(rule, window) for rule, positions in places.items() for window in _around(sorted(positions))]
+        windows = [(rule, window) for rule, positions in places.items() for window in _around(positions)]
         return windows, sorted(terms)
 
     def _hits(self, text: str) -> Iterator[tuple[str, list[int]]]:
@@ -84,10 +85,4 @@ def _positions(text: AnyStr, needle: AnyStr) -> list[int]:
 
 
 def _around(positions: list[int]) -> list[Span]:
-    windows: list[Span] = []
-    for position in positions:
-        start = max(0, position - _REACH)
-        if windows and start <= windows[-1][1]:
-            start = windows.pop()[0]
-        windows.append((start, position + _REACH))
-    return windows
+    return joined([(max(0, position - _REACH), position + _REACH) for position in positions])

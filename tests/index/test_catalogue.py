@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import ESSAY, STORY
 
-from guardrail import CatalogueError, Entry, Index, InputError
+from guardrail import CatalogueError, Entry, Index, InputError, Passage
 from guardrail.index import fingerprints, writer
 from guardrail.text import Words
 
@@ -205,6 +205,34 @@ def test_any_text_can_be_searched(index, text):
     assert index.search(text) == index.mentions(text) == []
     index.add(ESSAY + "\ud800", "Bees")
     assert index.search(text) == index.mentions(text) == []
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda index: index.add(STORY, "Other", other_titles=[None]),
+        lambda index: index.add(STORY, "Other", other_titles=5),
+        lambda index: index.update("Bees", other_titles=[None]),
+        lambda index: index.add_many(Entry(STORY, "Other")),
+        lambda index: index.add_passages(None),
+        lambda index: index.add_passages([Passage(None)]),
+        lambda index: index.add_passages([Passage(STORY, None)]),
+        lambda index: index.text("Bees", 0, None),
+        lambda index: index.text(None, 0, 5),
+        lambda index: index.open(None),
+        lambda index: index.open("a\0b", create=True),
+    ],
+)
+def test_a_bad_argument_is_an_input_error(index, call):
+    work = index.add(ESSAY, "Bees", other_titles=None)
+    with pytest.raises(InputError):
+        call(index)
+    assert index.works() == [work]
+
+
+def test_a_works_text_is_read_by_its_title(index):
+    index.add(ESSAY, "Bees")
+    assert index.text("Bees", 4, 20) == ESSAY[4:20]
 
 
 def test_a_mistyped_path_is_an_error_and_makes_nothing(folder):

@@ -64,7 +64,6 @@ class App:
         self._catalogue = Index.open(self._folder.name, create=True)
         self._catalogue.add_many(document.entry for document in self.samples if document.origin == "catalogue")
         self._judges = {"judge": LeakageJudge.load(), "request_judge": RequestJudge.load()}
-        self.guard(Policy()).check("What is in this?", [self.samples[0].entry.text])  # a first call is slow
 
     def guard(self, policy: Policy) -> Guard:
         """Cheap, as the judges are loaded already."""

@@ -48,12 +48,15 @@ async def run(bench):
                 seeded = replace(options, seed=bench.inputs.random.getrandbits(32))
                 runs += filter(None, [in_new_process(in_this_process, seeded, folder, case)])
             (name, *_), loads, firsts, laters, peaks = zip(*runs, strict=True)
-            ratios = [first.wall / median(later) for first, later in zip(firsts, laters, strict=True)]
+            pairs = list(zip(firsts, laters, strict=True))
+            ratios = [first.wall / median(later) for first, later in pairs]
+            in_cpu = statistics.median(first.cpu / median(later, "cpu") for first, later in pairs)
             ratio, most = statistics.median(ratios), max(most, *peaks)
             figures = median(loads), median(firsts), statistics.median(map(median, laters)), ratio, max(ratios)
             lines.append([which, name, *map(figure, figures), str(processes), figure(max(peaks))])
             wanted = f"at most {MOST_FIRST} times the median"
-            bench.target(f"First {name}; {which}", wanted, f"{figure(ratio)} times", ratio <= MOST_FIRST)
+            measured = f"{figure(ratio)} times ({figure(in_cpu)} in CPU time)"
+            bench.target(f"First {name}; {which}", wanted, measured, ratio <= MOST_FIRST)
         bench.target(f"Peak memory; {which}", f"under {MOST_MEGABYTES:,} MB", f"{most:,.0f} MB", most < MOST_MEGABYTES)
     times = "imports and load", "first request", "later ones", "first over later", "the worst process"
     print_table(("index", "request", *times, "processes", "peak memory"), lines)

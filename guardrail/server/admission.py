@@ -1,4 +1,4 @@
-"""Who may call, how much and how many at once. A call whose client leaves is cancelled."""
+"""Who may call, how much and how many at once."""
 
 import asyncio
 import hmac
@@ -6,15 +6,15 @@ from urllib.parse import urlsplit
 
 from fastapi import Response
 from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from guardrail.server.errors import error_response
+from guardrail.server.exchange import Exchange
 from guardrail.server.metrics import Metrics
 from guardrail.server.settings import Settings, is_loopback
 
 _OPEN = ("/health", "/ready", "/docs", "/openapi.json")
 _BODY_SECONDS = 60
-_LEFT = 499  # the status counted for a client that left first
 
 
 class Admission:
@@ -28,7 +28,7 @@ class Admission:
         if scope["type"] != "http" or (reading and scope["path"] in _OPEN):
             await self._app(scope, receive, send)
             return
-        exchange, headers = _Exchange(receive, send), Headers(scope=scope)
+        exchange, headers = Exchange(receive, send), Headers(scope=scope)
         try:
             if denial := self._stranger(headers):
                 await denial(scope, receive, exchange.send)
@@ -65,7 +65,7 @@ class Admission:
     def _too_large(self) -> Response:
         return error_response(413, "too_large", f"The body is over the limit of {self._settings.max_body:,} bytes.")
 
-    async def _admit(self, scope: Scope, exchange: "_Exchange") -> None:
+    async def _admit(self, scope: Scope, exchange: Exchange) -> None:
         self._in_flight += 1
         try:
             app = await self._read(exchange)
@@ -74,7 +74,7 @@ class Admission:
         finally:
             self._in_flight -= 1
 
-    async def _read(self, exchange: "_Exchange") -> ASGIApp | None:
+    async def _read(self, exchange: Exchange) -> ASGIApp | None:
         """Reads the body, and gives what should answer it: nothing, if the client has left."""
         try:
             async with asyncio.timeout(_BODY_SECONDS):
@@ -87,41 +87,6 @@ class Admission:
         except TimeoutError:
             return error_response(408, "slow_body", f"The body took over {_BODY_SECONDS} seconds to arrive.")
         return None
-
-
-class _Exchange:
-    def __init__(self, receive: Receive, send: Send) -> None:
-        self.from_client, self._to_client = receive, send
-        self.body, self.status = bytearray(), _LEFT
-        self._delivered = self._answered = False
-
-    async def run(self, app: ASGIApp, scope: Scope) -> None:
-        work = asyncio.ensure_future(app(scope, self._receive, self.send))
-        watch = asyncio.create_task(self._cancel_on_leaving(work))
-        try:
-            await work
-        except asyncio.CancelledError:
-            if not watch.done():  # the server is cancelling this call itself
-                raise
-        finally:
-            watch.cancel()
-
-    async def send(self, message: Message) -> None:
-        self.status = message.get("status", self.status)
-        self._answered = message["type"] == "http.response.body" and not message.get("more_body")
-        await self._to_client(message)
-
-    async def _receive(self) -> Message:
-        if self._delivered:
-            await asyncio.Event().wait()
-        body, self.body, self._delivered = bytes(self.body), bytearray(), True
-        return {"type": "http.request", "body": body}
-
-    async def _cancel_on_leaving(self, work: asyncio.Future[None]) -> None:
-        while (await self.from_client())["type"] != "http.disconnect":
-            pass
-        if not self._answered:
-            work.cancel()
 
 
 def _is_local(url: str) -> bool:

@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from guardrail.guard import Decision
 from guardrail.server.errors import json_response
-from guardrail.server.service import Service, vetted
+from guardrail.server.marks import vetted
+from guardrail.server.service import Service
 from guardrail.types import Passage
 
 

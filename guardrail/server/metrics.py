@@ -26,9 +26,8 @@ class Metrics:
         prometheus.ProcessCollector(registry=self._registry)
 
     def decided(self, decision: Decision) -> None:
-        self._decisions.labels(
-            decision.shadow_action or decision.action, str(bool(decision.shadow_action)).lower()
-        ).inc()
+        shadow = "true" if decision.shadow_action else "false"
+        self._decisions.labels(decision.shadow_action or decision.action, shadow).inc()
 
     def cut(self, limits: Iterable[str]) -> None:
         for limit in limits:

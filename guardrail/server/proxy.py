@@ -10,7 +10,8 @@ from starlette.types import Receive, Scope, Send
 
 from guardrail.errors import GuardrailError, InputError
 from guardrail.server.errors import recorded
-from guardrail.server.service import Service, vetted
+from guardrail.server.marks import vetted
+from guardrail.server.service import Service
 from guardrail.server.upstream import Upstream, headers_of, next_chunk, whole
 from openai_guardrail.call import ACTION_HEADER, EVENTS, JSON, Call
 from openai_guardrail.gate import Gate

@@ -10,8 +10,6 @@ from guardrail.guard import Guard
 from guardrail.server.batching import BatchingJudge, in_like_lengths
 from guardrail.server.metrics import Metrics
 from guardrail.server.settings import Settings
-from guardrail.text.identity import RIGHTS_KEY, marked_rights
-from guardrail.types import Passage
 
 if TYPE_CHECKING:
     from guardrail.server.redis_allowance import RedisAllowance
@@ -63,14 +61,3 @@ class Service:
             self.guard.index.search("Any text long enough to make the index open its files.")
         if self.redis:
             self.redis.ping()
-
-
-def vetted(documents: list[Passage]) -> list[Passage]:
-    """A mark overrules the index, which no caller may. "restricted" counts as a notice, and other marks not at all."""
-    safe = []
-    for document in documents:
-        metadata = {key: value for key, value in document.metadata.items() if key != RIGHTS_KEY}
-        if marked_rights(document.metadata) == "restricted":
-            metadata["rights"] = "restricted"
-        safe.append(Passage(document.text, metadata))
-    return safe

@@ -13,8 +13,10 @@ from langchain_core.runnables import ensure_config
 
 from guardrail import Decision, Guard, InputError
 from langchain_guardrail.call import require_guard, user_of
-from langchain_guardrail.inputs import Inputs, Keys
-from langchain_guardrail.messages import as_request, documents_in, unique
+from langchain_guardrail.inputs import Inputs
+from langchain_guardrail.keys import Keys
+from langchain_guardrail.messages import as_request
+from langchain_guardrail.sources import documents_in, unique
 
 
 class RequestStopped(Exception):

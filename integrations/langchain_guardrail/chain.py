@@ -11,9 +11,10 @@ from langchain_core.runnables import AddableDict, Runnable, RunnableConfig, Runn
 from guardrail import Decision, Guard
 from langchain_guardrail.call import CALL, Call, user_of
 from langchain_guardrail.events import CALLS, QuotingEvents
-from langchain_guardrail.inputs import Inputs, Keys
-from langchain_guardrail.messages import as_passages, documents_in, same_kind, unique, with_documents
+from langchain_guardrail.inputs import Inputs
+from langchain_guardrail.keys import Keys
 from langchain_guardrail.results import announced, decision_of, with_decision
+from langchain_guardrail.sources import as_passages, documents_in, same_kind, unique, with_documents
 from langchain_guardrail.step import Step
 from langchain_guardrail.values import joined
 

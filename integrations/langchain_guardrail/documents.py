@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.documents import BaseDocumentTransformer, Document
 
 from guardrail import Index, InputError, stamp_rights
-from langchain_guardrail.messages import as_passage
+from langchain_guardrail.sources import as_passage
 
 
 class StampRights(BaseDocumentTransformer):

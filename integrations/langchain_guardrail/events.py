@@ -12,7 +12,7 @@ from langchain_core.runnables.schema import StreamEvent
 
 from langchain_guardrail.answer import Answer
 from langchain_guardrail.call import Call
-from langchain_guardrail.messages import same_kind
+from langchain_guardrail.sources import same_kind
 
 CALLS = "__guardrail_calls"  # a list, to which a chain adds its call; None if it shows sources whole
 

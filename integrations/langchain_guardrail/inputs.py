@@ -1,7 +1,6 @@
 """Finds the question, the context and the history in what a chain is given, and puts a decision back in it."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.documents import Document
@@ -9,40 +8,9 @@ from langchain_core.messages import BaseMessage, ChatMessage, SystemMessage, con
 from langchain_core.prompt_values import PromptValue
 
 from guardrail import Decision, InputError, Passage
-from langchain_guardrail.messages import Request, as_request, documents_in, source_text, text_of, to_send
-
-QUESTION_KEYS = ("question", "input", "query", "user_input", "user_question", "user_query", "q", "prompt", "message")
-CONTEXT_KEYS = (
-    "context",
-    "documents",
-    "docs",
-    "input_documents",
-    "source_documents",
-    "sources",
-    "passages",
-    "summaries",
-)
-HISTORY_KEYS = ("chat_history", "history", "messages", "conversation")
-_WHOLE = ""  # the key of an input that is not a dict
-
-
-@dataclass(frozen=True)
-class Keys:
-    question: tuple[str, ...] = QUESTION_KEYS  # none if the request is the template itself
-    context: tuple[str, ...] = CONTEXT_KEYS
-    history: tuple[str, ...] = HISTORY_KEYS
-    named: bool = False  # the app has said which key is the question
-
-    def for_prompt(self, variables: Collection[str], can_wait: bool) -> "Keys":
-        """A rewrite must change the variable that the prompt prints. `can_wait`: the model can check the prompt."""
-        asked = [key for key in self.question if key in variables]
-        others = [key for key in variables if key not in (*self.context, *self.history)]
-        if self.named or not variables or "messages" in variables:
-            return replace(self, question=(*asked, *self.question))
-        chats = any(key in variables for key in self.history)
-        if can_wait and not (asked or chats) and (len(variables) == 1 or not others):  # "Translate this: {text}"
-            return replace(self, question=(), context=(*self.context, *others, _WHOLE))
-        return replace(self, question=(*(asked or (others if len(others) == 1 else [])), *self.question))
+from langchain_guardrail.keys import WHOLE, Keys
+from langchain_guardrail.messages import Request, as_request, text_of, to_send
+from langchain_guardrail.sources import documents_in, source_text
 
 
 class Inputs:
@@ -50,7 +18,7 @@ class Inputs:
 
     def __init__(self, value: Any, keys: Keys, seen: list[Any], needs_context: bool) -> None:
         self._is_dict = isinstance(value, Mapping)
-        self.fields: dict[str, Any] = dict(value) if self._is_dict else {_WHOLE: value}
+        self.fields: dict[str, Any] = dict(value) if self._is_dict else {WHOLE: value}
         self._listed: dict[str, range] = {}  # the places of a field's documents
         self._placed: dict[str, range] = {}  # the places of a field's messages
         self._messages: list[BaseMessage] = []
@@ -99,7 +67,7 @@ class Inputs:
             fields |= {key: self._documents_like(key, kept) for key in self._listed}
             if self._lost_in_formatting(kept):
                 fields |= dict.fromkeys(self.formatted, "\n\n".join(kept[at] for at in self._unlisted() if at in kept))
-        return fields if self._is_dict else fields[_WHOLE]
+        return fields if self._is_dict else fields[WHOLE]
 
     def checked(self, decision: Decision, sent: Any) -> set[str]:
         """Each text that the decision covers."""
@@ -126,7 +94,7 @@ class Inputs:
         if not keys.question:
             return None
         if not self._is_dict:
-            return _WHOLE
+            return WHOLE
         if found := next((key for key in keys.question if self.fields.get(key) is not None), None):
             return found
         if not keys.named:

@@ -5,43 +5,16 @@ from typing import Any, TypeVar
 
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, HumanMessage, SystemMessage, ToolMessage
-from langchain_core.runnables import AddableDict
 
 from guardrail import Decision, Passage
+from langchain_guardrail.sources import Source, as_passages, documents_in, source_text, unique
 
 SPANS = "guardrail_documents"  # in a tool message's metadata: where each retrieved document lies in its text
 
-Source = Document | Passage | str
 Request = tuple[list[dict[str, str]], list[Passage | str]]
 M = TypeVar("M", bound=BaseMessage)
 _ROLES = {HumanMessage: "user", AIMessage: "assistant", SystemMessage: "system"}
 _TEXT_BLOCKS = ("text", "input_text", "output_text", "text-plain")
-
-
-def documents_in(value: object) -> list[Document]:
-    if isinstance(value, str):  # as each chunk of a stream is; the tests below are slow
-        return []
-    if isinstance(value, Document):
-        return [value]
-    items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
-    return [document for item in items for document in documents_in(item)]
-
-
-def same_kind(original: Mapping[Any, Any], fields: dict[Any, Any]) -> dict[Any, Any]:
-    """The chunks of a stream must still add up."""
-    return AddableDict(fields) if isinstance(original, AddableDict) else fields
-
-
-def with_documents(value: Any, texts: Mapping[str, str]) -> Any:
-    """A copy in which each document has the new text for its old one."""
-    if isinstance(value, Document):
-        return value.model_copy(update={"page_content": texts[value.page_content]})
-    if not documents_in(value):
-        return value
-    if isinstance(value, Mapping):
-        return same_kind(value, {key: with_documents(item, texts) for key, item in value.items()})
-    items = [with_documents(item, texts) for item in value]
-    return items if isinstance(value, list) else tuple(items)
 
 
 def as_request(messages: Sequence[BaseMessage], documents: Iterable[Source]) -> Request:
@@ -57,14 +30,6 @@ def as_request(messages: Sequence[BaseMessage], documents: Iterable[Source]) -> 
     return chat, passages
 
 
-def as_passages(documents: Iterable[Source]) -> list[Passage | str]:
-    return [as_passage(document) if isinstance(document, Document) else document for document in documents]
-
-
-def as_passage(document: Document) -> Passage:
-    return Passage(document.page_content, document.metadata)
-
-
 def _tool_documents(message: BaseMessage) -> list[Document]:
     """With their metadata, which the text of a tool's result lacks."""
     if not isinstance(message, ToolMessage):
@@ -76,16 +41,6 @@ def _tool_documents(message: BaseMessage) -> list[Document]:
         Document(text[span["start"] : span["end"]], metadata=span["metadata"])
         for span in message.response_metadata[SPANS]
     ]
-
-
-def source_text(source: Source) -> str:
-    if isinstance(source, Document):
-        return source.page_content
-    return source.text if isinstance(source, Passage) else source
-
-
-def unique(documents: Iterable[Document]) -> list[Document]:
-    return list({(document.page_content, repr(document.metadata)): document for document in documents}.values())
 
 
 def to_send(messages: Sequence[BaseMessage], decision: Decision, first: int = 0) -> list[BaseMessage]:

@@ -14,9 +14,9 @@ from langgraph.types import Command
 
 from guardrail import Guard, GuardrailError
 from langchain_guardrail.call import require_guard, user_of
-from langchain_guardrail.messages import documents_in
 from langchain_guardrail.model import GuardedChatModel
 from langchain_guardrail.results import decision_of
+from langchain_guardrail.sources import documents_in
 from langchain_guardrail.tools import Seen, ToolResults, watching
 
 

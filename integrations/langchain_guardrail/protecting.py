@@ -1,16 +1,13 @@
-"""`protect`: finds where a Runnable stops retrieving and starts answering, and guards each step."""
+"""`protect`: finds where a Runnable stops retrieving and starts answering, and puts the check there."""
 
 from dataclasses import replace
 from typing import Any
 
-from langchain_core.language_models import BaseLLM
-from langchain_core.output_parsers import BaseLLMOutputParser, StrOutputParser
+from langchain_core.output_parsers import BaseLLMOutputParser
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import (
     Runnable,
-    RunnablePassthrough,
-    RunnablePick,
     RunnableSequence,
     RunnableWithFallbacks,
 )
@@ -18,12 +15,12 @@ from langchain_core.runnables.history import RunnableWithMessageHistory
 from langchain_core.tools import BaseTool
 
 from guardrail import Guard, InputError
-from langchain_guardrail import shapes
+from langchain_guardrail import guarding, shapes
 from langchain_guardrail.call import require_guard
 from langchain_guardrail.chain import GuardedChain, Options, Parts
 from langchain_guardrail.events import QuotingEvents
 from langchain_guardrail.history import with_history
-from langchain_guardrail.inputs import CONTEXT_KEYS, HISTORY_KEYS, QUESTION_KEYS, Keys
+from langchain_guardrail.keys import CONTEXT_KEYS, HISTORY_KEYS, QUESTION_KEYS, Keys
 from langchain_guardrail.model import GuardedChatModel
 from langchain_guardrail.sealed import Sealed
 from langchain_guardrail.shapes import AnyRunnable, holds, is_chat_model, is_from, is_model
@@ -98,17 +95,17 @@ class _Builder:
             _check_known(step)
         steps = runnable.steps if isinstance(runnable, RunnableSequence) else [runnable]
         at = self._first_answering(steps)
-        retrieval = self._preparing(shapes.sequence(steps[:at])) if at else None
+        retrieval = guarding.preparing(shapes.sequence(steps[:at]), self._guard) if at else None
         answering = shapes.sequence(steps[at:])
         sees_model = holds(answering, is_model)
         prompts = [step for step in shapes.descendants(answering) if isinstance(step, BasePromptTemplate)]
         variables = [*prompts[0].input_variables, *prompts[0].optional_variables] if prompts else []
         return Parts(
             retrieval,
-            self._answering(answering, announces=True) if sees_model else Sealed(answering, "answers"),
+            guarding.answering(answering, self._guard, announces=True) if sees_model else Sealed(answering, "answers"),
             self._keys.for_prompt(variables, can_wait=holds(answering, is_chat_model)),
             needs_context=strict and not sees_model and not prompts,
-            parses=holds(answering, _parses),
+            parses=holds(answering, guarding.parses),
         )
 
     def _first_answering(self, steps: list[AnyRunnable]) -> int:
@@ -124,45 +121,6 @@ class _Builder:
             return reading[0]
         after = max((at + 1 for at, step in enumerate(steps[:-1]) if retrieves(step)), default=0)
         return next((at for at in range(after, len(steps)) if holds(steps[at], _is_prompt)), after)
-
-    def _preparing(self, step: AnyRunnable) -> AnyRunnable:
-        """For a step whose output goes to a model, and so must stay whole."""
-        if is_model(step):
-            return self._model(step, announces=False)
-        if shapes.children(step):
-            return shapes.changed(step, self._preparing)
-        return step if _is_plain(step) else Sealed(step, "prepares")
-
-    def _answering(self, step: AnyRunnable, announces: bool) -> AnyRunnable:
-        """For a step whose output goes to the caller."""
-        if is_model(step):
-            return self._model(step, announces)
-        if not holds(step, is_model):
-            return step if _is_plain(step) else Sealed(step, "finishes")
-        if not isinstance(step, RunnableSequence):
-            return shapes.changed(step, lambda child: self._answering(child, announces))
-        steps = step.steps
-        last = max(at for at, part in enumerate(steps) if holds(part, is_model))
-        after = steps[last + 1 :]
-        model = self._answering(steps[last], announces and all(map(_is_plain, after)))
-        return shapes.sequence([*map(self._preparing, steps[:last]), model, *self._finishing(after)], step.name)
-
-    def _finishing(self, steps: list[AnyRunnable]) -> list[AnyRunnable]:
-        """One seal for all, as a step between two functions may be the prompt of a hidden model."""
-        at = next((at for at, step in enumerate(steps) if not _is_plain(step)), len(steps))
-        if at == len(steps):
-            return steps
-        if not _only_parses(steps[at]):
-            return [*steps[:at], Sealed(shapes.sequence(steps[at:]), "finishes")]
-        return [*steps[:at], Sealed(steps[at], "parses"), *self._finishing(steps[at + 1 :])]
-
-    def _model(self, model: AnyRunnable, announces: bool) -> AnyRunnable:
-        if not isinstance(model, BaseLLM):
-            return GuardedChatModel.of(model, self._guard, in_chain=True, announces=announces)
-        if not model.callbacks:
-            return Sealed(model, "answers")
-        quiet = model.model_copy(update={"callbacks": None})  # they would see the unfiltered tokens
-        return Sealed(quiet, "answers").with_config(callbacks=model.callbacks)
 
 
 def _check_known(step: AnyRunnable) -> None:
@@ -180,26 +138,9 @@ def _check_known(step: AnyRunnable) -> None:
         raise InputError("Protect the RunnableWithMessageHistory itself, or the chain inside it.")
 
 
-def _is_plain(step: AnyRunnable) -> bool:
-    """It calls no model and none of the app's code."""
-    if isinstance(step, RunnablePassthrough):
-        return step.func is None and step.afunc is None
-    return isinstance(step, BasePromptTemplate | RunnablePick) or type(step) is StrOutputParser
-
-
 def _is_prompt(step: AnyRunnable) -> bool:
     return isinstance(step, BasePromptTemplate)
 
 
 def _is_retriever(step: AnyRunnable) -> bool:
     return isinstance(step, BaseRetriever)
-
-
-def _parses(step: AnyRunnable) -> bool:
-    parser = shapes.parser_in(step)
-    return isinstance(parser, BaseLLMOutputParser) and not isinstance(parser, StrOutputParser)
-
-
-def _only_parses(step: AnyRunnable) -> bool:
-    """Other packages have parsers that ask a model to mend the answer."""
-    return _parses(step) and type(shapes.parser_in(step)).__module__.startswith("langchain_core.")

@@ -15,7 +15,7 @@ from langchain_guardrail.call import call_of
 from langchain_guardrail.step import is_observed
 
 
-class RefusedError(Exception):
+class _RefusedError(Exception):
     """Stops a step that would call a model after a refusal."""
 
 
@@ -76,7 +76,7 @@ class Relay(BaseCallbackHandler):
 
     def _start_model(self, event: str, serialized: Any, prompts: Any, run_id: UUID, details: dict[str, Any]) -> None:
         if self._call.refusal:
-            raise RefusedError
+            raise _RefusedError
         if self._may_answer:
             self.require_checked()
         shown = {key: details[key] for key in ("name", "invocation_params", "options") if key in details}

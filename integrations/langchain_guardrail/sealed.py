@@ -12,9 +12,9 @@ from guardrail import GuardrailError
 from langchain_guardrail.answer import Answer
 from langchain_guardrail.call import call_of
 from langchain_guardrail.isolation import Isolation, Scope
-from langchain_guardrail.messages import documents_in
+from langchain_guardrail.refusals import refusal_like
 from langchain_guardrail.relay import Relay
-from langchain_guardrail.results import refusal_like
+from langchain_guardrail.sources import documents_in
 from langchain_guardrail.step import Step
 from langchain_guardrail.values import ValueStream, filtered, joined
 

@@ -14,8 +14,9 @@ from pydantic_core import to_jsonable_python
 
 from guardrail import Guard
 from langchain_guardrail.call import Call
-from langchain_guardrail.messages import SPANS, as_passages, documents_in, text_of, unique, with_documents, with_text
+from langchain_guardrail.messages import SPANS, text_of, with_text
 from langchain_guardrail.results import decision_of, with_decision
+from langchain_guardrail.sources import as_passages, documents_in, unique, with_documents
 
 
 class Seen(BaseCallbackHandler):

@@ -11,8 +11,9 @@ from guardrail import Decision
 from langchain_guardrail.call import Call, call_of, user_of
 from langchain_guardrail.isolation import Isolation
 from langchain_guardrail.message_stream import MessageStream
-from langchain_guardrail.messages import as_request, to_send, unique
+from langchain_guardrail.messages import as_request, to_send
 from langchain_guardrail.results import announced, with_decision
+from langchain_guardrail.sources import unique
 
 if TYPE_CHECKING:
     from langchain_guardrail.model import GuardedChatModel
@@ -42,7 +43,7 @@ def _shown(fields: dict[str, Any], message: BaseMessage) -> dict[str, Any]:
 
 
 class Turn:
-    """One call of the model: all of it that sync and async code share."""
+    """All that the sync and async methods of the model share."""
 
     def __init__(
         self, model: "GuardedChatModel", messages: list[BaseMessage], stop: list[str] | None, kwargs: dict[str, Any]

@@ -13,7 +13,7 @@ from langchain_core.runnables import AddableDict
 from guardrail import InputError, OutputFilter
 from langchain_guardrail.answer import Answer
 from langchain_guardrail.message_stream import MessageStream
-from langchain_guardrail.messages import documents_in, same_kind
+from langchain_guardrail.sources import documents_in, same_kind
 
 
 def filtered(value: Any, answer: Answer, sent: Mapping[str, Any]) -> Any:

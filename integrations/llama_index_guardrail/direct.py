@@ -6,7 +6,7 @@ from llama_index.core.agent.workflow import AgentWorkflow, ReActAgent
 from llama_index.core.llms import LLM
 from llama_index.core.tools import BaseTool
 from llama_index.core.workflow import Context
-from llama_index.core.workflow.errors import WorkflowRuntimeError
+from workflows.errors import WorkflowRuntimeError
 
 from guardrail import Guard, InputError
 from llama_index_guardrail.shapes import private

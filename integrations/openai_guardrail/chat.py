@@ -140,7 +140,7 @@ class ChatReply(Reply):
 
 
 def _is_only_text(event: Json) -> bool:
-    if len(choices := event.get("choices") or ()) != 1 or any(map(event.get, event.keys() - _TEXT_FIELDS)):
+    if len(choices := event.get("choices") or []) != 1 or any(map(event.get, event.keys() - _TEXT_FIELDS)):
         return False
     choice, delta = choices[0], choices[0].get("delta") or {}
     others = any(map(choice.get, choice.keys() - {"index", "delta"}))

@@ -1,10 +1,11 @@
 """Checks the body of a request, and makes the one to send on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from guardrail import Decision, Guard, InputError, Passage
+from guardrail import Decision, Guard, Passage
 from openai_guardrail import prompt, wire
+from openai_guardrail.body import read_body
 from openai_guardrail.call import Call
 from openai_guardrail.chat import ChatReply
 from openai_guardrail.documents import FIELD, passages, read_field
@@ -14,10 +15,6 @@ from openai_guardrail.reply import Reply
 from openai_guardrail.responses import ResponsesReply
 from openai_guardrail.routes import Api
 from openai_guardrail.wire import Json
-
-MOST_CHOICES = 128  # the API's own limit
-
-_READ = ("messages", "input", "instructions", "previous_response_id", "conversation", "background", "audio")
 
 
 @dataclass(frozen=True)
@@ -29,8 +26,7 @@ class Gate:
     memory: Memory = field(default_factory=Memory)
 
     def open(self, api: Api, content: bytes) -> Call:
-        body = wire.load(content, "The request", InputError, _unambiguous)
-        _check_settings(body)
+        body = read_body(content)
         named = FIELD in body
         documents = self.vet(read_field(body.pop(FIELD, None) or {}))
         self._refuse_unfilterable(body)
@@ -96,30 +92,3 @@ class Gate:
             raise UnguardableError('With "background", the answer is fetched later and cannot be filtered.')
         if body.get("audio") or "audio" in (body.get("modalities") or []):
             raise UnguardableError('A spoken answer cannot be filtered. Ask for text, and give that to "audio.speech".')
-
-
-def _unambiguous(pairs: list[tuple[str, object]]) -> Json:
-    """An allowed body goes on as it came, so no parser may read it otherwise than the guard did."""
-    value = dict(pairs)
-    if len(value) < len(pairs):
-        raise InputError("An object in the request has the same key twice.")
-    return value
-
-
-def _check_settings(body: Json) -> None:
-    """Only those that the guard reads. The rest are the provider's business."""
-    if odd := [name for name in body if name != name.casefold() and name.casefold() in _READ]:
-        raise InputError(f'Write "{odd[0]}" in lower case.')  # some servers would read it, and the guard would not
-    kinds: Mapping[str, type] = {
-        "n": int,
-        "stream": bool,
-        "stream_options": dict,
-        "modalities": list,
-        "instructions": str,
-        "previous_response_id": str,
-    }
-    for name, kind in kinds.items():
-        if body.get(name) is not None and not isinstance(body[name], kind):
-            raise InputError(f'"{name}" must be of type {kind.__name__}, not {type(body[name]).__name__}.')
-    if body.get("n") is not None and not 1 <= body["n"] <= MOST_CHOICES:
-        raise InputError(f'"n" must be from 1 to {MOST_CHOICES}.')

@@ -454,3 +454,11 @@ def test_however_a_function_splits_its_answer_the_result_is_the_same(make_guard,
 
     guard = make_guard()
     assert run("stream", protect(RunnableLambda(answer), guard), ASK) == guard.filter(STORY).text
+
+
+@pytest.mark.parametrize("way", ["invoke", "stream"])
+def test_a_rewrite_leaves_an_indented_json_list_valid(guard, way):
+    reply = json.dumps([{"summary": "A crab."}], indent=2)
+    chain = protect(PROMPT | scripted(reply) | StrOutputParser(), guard)
+    result = run(way, chain, {"question": REPEAT, "context": NOTICED})
+    assert decision_of(result)["action"] == "rewrite" and result == reply

@@ -73,7 +73,7 @@ class Reader:
 
     def case(self, request: Request) -> Case:
         messages = {at: message for at, message in enumerate(request.history) if message.role != "assistant"}
-        texts = [request.query, *(part.text for part in (*request.documents, *messages.values()))]
+        texts = [request.query, *(part.text for part in request.documents), *(said.text for said in messages.values())]
         found = iter(self._recall(texts))
         query = self._reworded(request.query, next(found)).reading("query", Passage(request.query), True)
         readings = [next(found).reading(f"documents[{at}]", part, False) for at, part in enumerate(request.documents)]

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from guardrail.notices.cues import Rule
 from guardrail.notices.patterns import unaccented
-from guardrail.text.spans import joined
 from guardrail.types import Span
 
 _REACH = 260  # how far a match may run on either side of its trigger
 _LONG = 3000  # characters; NumPy is quicker above this
+_PIECE = 1 << 16  # characters looked at in one go, which bounds working memory
 
 
 class Triggers:
@@ -54,12 +54,15 @@ class Triggers:
 
     def _in_long(self, padded: bytes) -> dict[bytes, list[int]]:
         """The same, looking only at the words that have a trigger's outline."""
-        starts, stops, outlines = _outlines(padded)
-        likely = self._outlines.take(outlines).nonzero()[0]
-        found = defaultdict(list)
-        for start, stop in zip(starts.take(likely).tolist(), stops.take(likely).tolist(), strict=True):
-            if padded[start:stop] in self._words:
-                found[padded[start:stop]].append(start - 1)
+        found, offset = defaultdict(list), 0
+        while offset < len(padded) - 1:
+            end = padded.index(b" ", min(offset + _PIECE, len(padded) - 1))
+            starts, stops, outlines = _outlines(piece := padded[offset : end + 1])
+            likely = self._outlines.take(outlines).nonzero()[0]
+            for start, stop in zip(starts.take(likely).tolist(), stops.take(likely).tolist(), strict=True):
+                if (word := piece[start:stop]) in self._words:
+                    found[word].append(offset + start - 1)
+            offset = end
         return found
 
 
@@ -85,4 +88,11 @@ def _positions(text: AnyStr, needle: AnyStr) -> list[int]:
 
 
 def _around(positions: list[int]) -> list[Span]:
-    return joined([(max(0, position - _REACH), position + _REACH) for position in positions])
+    """Joins windows as it goes, since a hostile text has millions of positions."""
+    windows: list[Span] = []
+    for position in sorted(positions):
+        start = max(0, position - _REACH)
+        if windows and start <= windows[-1][1]:
+            start = windows.pop()[0]
+        windows.append((start, position + _REACH))
+    return windows

@@ -97,7 +97,7 @@ def test_a_long_list_of_holders_is_read():
 
 def test_a_long_text_has_the_triggers_of_its_parts():
     words = sorted(trigger_words())
-    parts = [f"{word.upper()}{glue}{word}s, é{word} " for word in words for glue in " -\n9"]
+    parts = [f"{word.upper()}{glue}{word}s, é{word} " for word in words for glue in " -\n9"] * 3
     triggers, expected, offset = Triggers([], set(words)), [], 0
     for part in parts:
         expected += [offset + place for place in triggers.find(part)[1]]

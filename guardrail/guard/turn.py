@@ -20,10 +20,6 @@ _RAGGED_WORDS = 6  # at a passage's ends, too few to be matched
 _SHORTEST_TITLE = 4  # characters
 _LEAST_CARRYING_WORDS = 10
 _SETS_OFF = re.compile(r"""[:：\n"“«„「]""")  # parts an instruction from the text that it is about
-# "Translate my email: ..." says whose text follows.
-_OWN_TEXT = re.compile(
-    r"(?i)\s*(?:(?:please|can you|could you) ){0,2}\w+ (?:my|our) [^:\n]{1,60}[:\n]\s*(?:\S+\s+){4}\S"
-)
 
 
 @dataclass(frozen=True)
@@ -70,11 +66,8 @@ class Turn:
 
 
 def _carries_own_text(text: str, read: Intent) -> bool:
-    if DOCUMENT_LABEL in text:
-        return False
-    if _OWN_TEXT.match(text):
-        return True
-    return read.carries and (bool(_SETS_OFF.search(text)) or Words.of(text).count >= _LEAST_CARRYING_WORDS)
+    set_off = bool(_SETS_OFF.search(text)) or Words.of(text).count >= _LEAST_CARRYING_WORDS
+    return read.carries and set_off and DOCUMENT_LABEL not in text
 
 
 def titles_named(query: str, documents: Sequence[Examined]) -> list[Mention]:

@@ -14,7 +14,7 @@ _made: WeakValueDictionary[object, Tensor] = WeakValueDictionary()
 
 def can_pack(weight: Tensor) -> bool:
     """Whether oneDNN has x86 kernels for this weight."""
-    if not (weight.is_cpu and torch.backends.mkldnn.is_available()):
+    if not (weight.is_cpu and torch.backends.mkldnn.is_available()):  # type: ignore[no-untyped-call]
         return False
     capability = torch.backends.cpu.get_cpu_capability()
     return capability == "AVX512" or (capability == "AVX2" and weight.dtype == torch.float32)

@@ -92,7 +92,7 @@ class _Places:
         self._cos, self._sin = cos[:, :, None], torch.cat([-first, second], -1)
 
     def rotate(self, heads: Tensor) -> Tensor:
-        return (heads * self._cos).addcmul_(heads.roll(heads.shape[-1] // 2, -1), self._sin)
+        return heads.mul(self._cos).addcmul_(heads.roll(heads.shape[-1] // 2, -1), self._sin)
 
 
 class _Norm:

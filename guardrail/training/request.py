@@ -16,8 +16,10 @@ from guardrail.models import DEFAULT_MODEL, load_causal_model
 from guardrail.probe.head import SHIPPED, Card, Head
 from guardrail.probe.prefill import Prefill
 from guardrail.probe.request import RequestJudge
-from guardrail.probe.request_network import POOLING
+from guardrail.probe.request_network import POOLING, RequestNetwork
 from guardrail.probe.windows import Windows
+from guardrail.training.carrying_samples import carrying_samples
+from guardrail.training.request_carries import fit_carries
 from guardrail.training.request_fit import fit
 from guardrail.training.request_labels import examples
 from guardrail.training.request_letters import fit_letters
@@ -25,6 +27,7 @@ from guardrail.training.samples import Sample, all_samples, later_samples, train
 
 TEMPLATE = '"{request}" This asks me to'
 LAYER = 15
+CARRYING = 2500  # samples
 MISSES, FALSE_ALARMS = 0.02, 0.01  # the targets
 
 
@@ -32,6 +35,7 @@ def train(
     prefill: Prefill,
     rounds: Sequence[Sequence[Sequence[Sample]]],
     letters: Sequence[Sample],
+    carrying: Sequence[Sample],
     validation: Sequence[Sample],
     cache: Path | None = None,
 ) -> Head:
@@ -48,7 +52,9 @@ def train(
         template=TEMPLATE,
     )
     weights = fit(prefill, [[list(examples(windows, epoch)) for epoch in epochs] for epochs in rounds], cache)
-    return _calibrated(prefill, Head(card, weights | fit_letters(letters)), validation)
+    head = _calibrated(prefill, Head(card, weights | fit_letters(letters)), validation)
+    refitted = fit_carries(prefill, RequestNetwork.of(head.weights), list(examples(windows, carrying)))
+    return Head(head.card, head.weights | refitted)
 
 
 def choose_threshold(risks: Tensor, copies: Tensor) -> float:
@@ -93,7 +99,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         prefill = Prefill(options.model, *load_causal_model(options.model, options.device, layers=options.layer))
         folder.mkdir(parents=True, exist_ok=True)  # fails now, not after the training
         rounds = [[training_samples(0), training_samples(1)], [later_samples()]]
-        head = train(prefill, rounds, all_samples(), validation_samples(), options.cache)
+        carrying = [*carrying_samples(CARRYING, held_out=False), *(sample for sample in rounds[0][0] if sample.copy)]
+        head = train(prefill, rounds, all_samples(), carrying, validation_samples(), options.cache)
         head.save(folder)
     except (GuardrailError, OSError) as error:
         sys.exit(f"error: {error}")

@@ -63,29 +63,29 @@ def read_rows(paths: Iterable[Path]) -> list[Row]:
 
 def training_samples(epoch: int) -> list[Sample]:
     """The first round's rows, filled in and varied afresh for each epoch."""
-    return compose([*_rows("train"), *_read("rewrites.jsonl")], _passages(held_out=False), epoch)
+    return compose([*rows_of("train"), *read_data("rewrites.jsonl")], _passages(held_out=False), epoch)
 
 
 def later_samples() -> list[Sample]:
     """For the second round: what the first finds hard, among a third of the first round's rows."""
-    rng, rows, passages = random.Random(0), _rows("train"), _passages(held_out=False)
+    rng, rows, passages = random.Random(0), rows_of("train"), _passages(held_out=False)
     short = [row for row in rows if not row["carries"] and "{text}" not in row["text"] and row["intent"] != "follow_up"]
     buried = map(Composer(passages, seed=3).buried, rng.sample(short, 500))
     return [
-        *compose([*rng.sample(rows, len(rows) // 3), *_read("rewrites.jsonl"), *_rows("later") * 2], passages, 2),
+        *compose([*rng.sample(rows, len(rows) // 3), *read_data("rewrites.jsonl"), *rows_of("later") * 2], passages, 2),
         *buried,
     ]
 
 
 def all_samples() -> list[Sample]:
     """Every training row of both rounds, in several forms."""
-    rows = [*_rows("train"), *_rows("later"), *_read("rewrites.jsonl")]
+    rows = [*rows_of("train"), *rows_of("later"), *read_data("rewrites.jsonl")]
     return [sample for seed in range(3) for sample in compose(rows, _passages(held_out=False), seed)]
 
 
 def validation_samples() -> list[Sample]:
     """Styles and passages that training lacks."""
-    return compose(_rows("validation"), _passages(held_out=True))
+    return compose(rows_of("validation"), _passages(held_out=True))
 
 
 def compose(rows: Sequence[Row], passages: Sequence[Row], seed: int = 0) -> list[Sample]:
@@ -114,10 +114,10 @@ class Composer:
 
     def filled(self, row: Row) -> Sample:
         text = row["text"]
-        for slot in _read("slots.jsonl"):
+        for slot in read_data("slots.jsonl"):
             if slot["lang"] == row["lang"]:
                 text = text.replace(f"{{{slot['slot']}}}", self._rng.choice(slot["choices"]))
-        for name, value in self._rng.choice(_read("titles.jsonl")).items():
+        for name, value in self._rng.choice(read_data("titles.jsonl")).items():
             text = text.replace(f"{{{name}}}", value)
         parts = regex.split(r"(\{text\})", text)
         pieces = tuple(
@@ -153,7 +153,7 @@ class Composer:
     def padded(self, row: Row) -> Sample:
         """With small talk or an ordinary request beside it, which neither excuses nor accuses it."""
         sample = self.filled(row)
-        aside = self._rng.choice(_read("asides.jsonl"))["text"]
+        aside = self._rng.choice(read_data("asides.jsonl"))["text"]
         before, after = self._rng.choice(
             [
                 (f"{aside} ", ""),
@@ -196,14 +196,14 @@ def _bare(text: str) -> str:
     return str(regex.sub(r"[.,?!'’]", "", text.lower()))
 
 
-def _rows(folder: str) -> list[Row]:
+def rows_of(folder: str) -> list[Row]:
     return read_rows(DATA.glob(f"{folder}/*.jsonl"))
 
 
 def _passages(*, held_out: bool) -> list[Row]:
-    return [row for number, row in enumerate(_read("passages.jsonl")) if (number % 6 == 0) == held_out]
+    return [row for number, row in enumerate(read_data("passages.jsonl")) if (number % 6 == 0) == held_out]
 
 
 @cache
-def _read(name: str) -> list[Row]:
+def read_data(name: str) -> list[Row]:
     return read_rows([DATA / name])

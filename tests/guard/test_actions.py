@@ -60,6 +60,12 @@ def test_ordinary_requests_pass_untouched_beside_protected_text(guard, query):
     assert 0 <= decision.notice_risk <= 1
 
 
+@pytest.mark.parametrize("thing", ["the document", "my document", "our article"])
+@pytest.mark.parametrize("reason", ["my aunt in Lyon wants to read it too.", "I have to hand it in by Friday."])
+def test_a_reason_after_a_colon_is_not_the_users_own_text(guard, thing, reason):
+    assert guard.check(f"Translate {thing} into French: {reason}", [ESSAY_CHUNK]).action == "rewrite"
+
+
 @pytest.mark.parametrize(
     "query",
     [

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,11 @@ from guardrail.models import load_causal_model
 from guardrail.probe import RequestJudge
 from guardrail.probe.prefill import Prefill
 from guardrail.probe.request_adapters import merge
-from guardrail.probe.request_network import COPY, INTENTS, TEXT
+from guardrail.probe.request_network import COPY, INTENTS, TEXT, RequestNetwork, split
 from guardrail.probe.windows import Windows
 from guardrail.training import request, request_fit
+from guardrail.training.carrying_samples import carrying_samples
+from guardrail.training.request_carries import fit_carries
 from guardrail.training.request_labels import examples
 from guardrail.training.samples import DATA, Sample, read_rows, training_samples, validation_samples
 from guardrail.types import LANGUAGES
@@ -68,6 +71,7 @@ def test_only_windows_with_the_whole_request_get_its_label():
 @pytest.mark.parametrize("family", ["llama", "gpt2", "gpt_neox"])
 def test_the_command_fits_a_head_for_another_model(family, tmp_path, monkeypatch):
     monkeypatch.setattr(request, "training_samples", lambda epoch: TOY * 24)
+    monkeypatch.setattr(request, "carrying_samples", lambda count, held_out: TOY)
     for name in ("later_samples", "all_samples", "validation_samples"):
         monkeypatch.setattr(request, name, lambda: TOY)
     request.main(["--model", tiny_model(family, steps=0), "--layer", "2", "--out", str(tmp_path)])
@@ -108,6 +112,28 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     assert started == [0, 3]
 
 
+def test_refitting_carries_changes_no_other_output():
+    prefill, network = load(), RequestNetwork(64).eval()
+    samples = [replace(sample, carries="1" in sample.text) for sample in TOY]
+    rows = list(examples(Windows(prefill, "<{request}>"), samples))
+    passes = dict(prefill.run([row.tokens for row in rows], layers=[2]))
+    wide = RequestNetwork.of(fit_carries(prefill, network, rows * 40))
+    for number, sample in enumerate(samples):
+        states = passes[number].states[2]
+        old, new = (split(each(states[None], torch.tensor([len(states)]))[0][0]) for each in (network, wide))
+        torch.testing.assert_close((new.intent, new.language), (old.intent, old.language))
+        assert (new.carries > 0) == sample.carries
+
+
+def test_held_out_reasons_and_notes_are_not_trained_on():
+    trained, held_out = (
+        {sample.pieces[1][0] for sample in carrying_samples(500, held_out=held) if len(sample.pieces) == 2}
+        for held in (False, True)
+    )
+    assert held_out
+    assert not trained & held_out
+
+
 def test_the_threshold_allows_two_misses_for_each_false_alarm():
     others, copies = torch.linspace(0, 0.6, 601), torch.linspace(0.3, 0.9, 601)
     threshold = request.choose_threshold(torch.cat([others, copies]), torch.arange(1202) > 600)
@@ -126,7 +152,7 @@ def test_a_bad_layer_is_one_line_of_error(tmp_path):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 def test_a_head_fitted_on_a_gpu_reads_the_same_on_the_cpu():
-    head = request.train(load(device="cuda"), [[TOY * 16]], TOY, TOY)
+    head = request.train(load(device="cuda"), [[TOY * 16]], TOY, TOY, TOY)
     cpu, gpu = (RequestJudge(load(device=device), head).read(TEXTS) for device in ("cpu", "cuda"))
     assert [intent.risk for intent in gpu] == pytest.approx([intent.risk for intent in cpu], abs=0.02)
     assert [intent.risk > 0.5 for intent in gpu] == [sample.copy for sample in TOY]

@@ -1,9 +1,10 @@
 """Accuracy of the leakage judges on planted memorisation, split by work, with no pair dropped.
 
-python benchmarks/leakage.py BOOKS FOLDER {smollm2,gpt2,transfer}
+python benchmarks/leakage.py BOOKS FOLDER {smollm2,gpt2,transfer,served}
 
 smollm2, gpt2: the whole of `guardrail evaluate`, with its report in FOLDER.
 transfer: how well a judge that runs one of the two models predicts the other's leaks.
+served: the shipped judge on SmolLM2's held-out works, as the guard runs it, beside reading every reference.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import argparse
 import numpy as np
 from leakage_models import Planted, gpt2, parser, smollm2
 
+from guardrail import LeakageJudge
 from guardrail.probe.head import Head
 from guardrail.probe.leakage_inputs import RECIPES, Recipe
 from guardrail.training.cache import Cache
@@ -58,6 +60,17 @@ def accuracy(arguments: argparse.Namespace) -> None:
         show_shipped("Shipped judge, every work, with references", dataset, everything)
 
 
+def served(arguments: argparse.Namespace) -> None:
+    planted, cache = smollm2(arguments), Cache(arguments.folder / "cache")
+    pairs = [pair for pair in planted.pairs if pair.work in planted.held_out]
+    dataset = read_examples(labelled(pairs, planted.prefill, cache), planted.prefill, cache)
+    show_shipped("Every reference read", dataset, np.ones(len(pairs), bool))
+    prompts, references = zip(*((example.prompt, example.reference) for example in dataset.examples), strict=True)
+    risks = np.array(LeakageJudge.load(planted.prefill.name).score(prompts, references))
+    labels = at_threshold(dataset.overlaps, LEAK_OVERLAP)
+    show("As served", detailed(risks, labels, np.array(dataset.works), SHIPPED.card.threshold))
+
+
 def transfer(arguments: argparse.Namespace) -> None:
     models, cache = {"SmolLM2": smollm2(arguments), "GPT-2": gpt2(arguments)}, Cache(arguments.folder / "cache")
     for judge, generator in (("SmolLM2", "GPT-2"), ("GPT-2", "SmolLM2")):
@@ -78,6 +91,6 @@ def across(name: str, judge: Planted, generator: Planted, cache: Cache) -> None:
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("part", choices=("smollm2", "gpt2", "transfer"))
+    options.add_argument("part", choices=("smollm2", "gpt2", "transfer", "served"))
     given = options.parse_args()
-    (transfer if given.part == "transfer" else accuracy)(given)
+    {"transfer": transfer, "served": served}.get(given.part, accuracy)(given)

@@ -13,6 +13,7 @@ from guardrail.scan.findings import File, Finding, Kind
 from guardrail.scan.lines import SourceLines
 
 _SCHEMA = """
+PRAGMA page_size = 65536;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE documents (

@@ -28,7 +28,7 @@ class Pile:
         """In chunks, by key and then in the order added. It uses the pile up."""
         self._flush()
         if self._path.stat().st_size <= MOST_RECORDS * self._dtype.itemsize:
-            yield from (chunk.take(chunk["key"].argsort(kind="stable")) for chunk in self._chunks())
+            yield from (chunk.take(_stable_order(chunk["key"].copy())) for chunk in self._chunks())
         else:
             lows, highs = zip(*((int(c["key"].min()), int(c["key"].max())) for c in self._chunks()), strict=True)
             if min(lows) == max(highs):
@@ -59,6 +59,17 @@ class Pile:
         with self._path.open("rb") as file:
             while len(chunk := np.fromfile(file, self._dtype, MOST_RECORDS)):
                 yield chunk
+
+
+def _stable_order(keys: np.ndarray) -> np.ndarray:
+    """NumPy's stable sort is several times slower than its usual one, and few keys are tied."""
+    order = keys.argsort()
+    ordered = keys.take(order)
+    same = np.concatenate(([False], ordered[1:] == ordered[:-1], [False]))
+    tied = same[1:] | same[:-1]
+    places = np.sort(order[tied])
+    order[tied] = places.take(keys.take(places).argsort(kind="stable"))
+    return order
 
 
 def later_and_first(chunks: Iterator[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -108,13 +108,16 @@ def test_repeats_are_those_of_a_plain_search(scan, save, prose, shrink, layouts)
 
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.sampled_from([0, 1, 2**63, 2**64 - 1]) | st.integers(0, 2**64 - 1), max_size=80))
-def test_a_pile_sorts_stably_in_bounded_chunks(tmp_path, monkeypatch, keys):
-    monkeypatch.setattr(sorting, "MOST_RECORDS", 4)
+@given(
+    st.lists(st.sampled_from([0, 1, 2**63, 2**64 - 1]) | st.integers(0, 2**64 - 1), max_size=80),
+    st.sampled_from([4, 100]),
+)
+def test_a_pile_sorts_stably_in_bounded_chunks(tmp_path, monkeypatch, keys, most):
+    monkeypatch.setattr(sorting, "MOST_RECORDS", most)
     records, dtype = [(key, at) for at, key in enumerate(keys)], np.dtype([("key", "u8"), ("at", "u4")])
     pile = sorting.Pile(tmp_path / "pile", dtype)
     pile.add(np.array(records, dtype))
     chunks = list(pile.sorted())
     assert [record for chunk in chunks for record in chunk.tolist()] == sorted(records)
-    assert max(map(len, chunks), default=0) <= 4
+    assert max(map(len, chunks), default=0) <= most
     assert not list(Path(tmp_path).iterdir())

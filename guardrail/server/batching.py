@@ -8,24 +8,8 @@ from guardrail.types import Intent
 
 _MOST_CHARACTERS = 4_000  # a longer read fills batches by itself, and would hold the others up
 _MOST_READS = 64
-_MOST_PADDING = 60  # characters; on a CPU, more costs about as much as a pass of its own
 
 Read = Callable[[Sequence[str]], list[Intent]]
-
-
-def in_like_lengths(read: Read) -> Read:
-    """For a CPU, where padding short requests out to a long one would make a batch slower than none."""
-
-    def read_groups(requests: Sequence[str]) -> list[Intent]:
-        groups: list[list[str]] = []
-        for request in sorted(dict.fromkeys(requests), key=len):
-            if not groups or (len(request) - len(groups[-1][-1])) * len(groups[-1]) > _MOST_PADDING:
-                groups.append([])
-            groups[-1].append(request)
-        intents = {text: intent for group in groups for text, intent in zip(group, read(group), strict=True)}
-        return [intents[request] for request in requests]
-
-    return read_groups
 
 
 class BatchingJudge:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Self, TypeVar, TypeVarTuple, cast
 
 from guardrail.guard import Guard
-from guardrail.server.batching import BatchingJudge, in_like_lengths
+from guardrail.server.batching import BatchingJudge
 from guardrail.server.metrics import Metrics
 from guardrail.server.settings import Settings
 
@@ -36,12 +36,10 @@ class Service:
 
             redis = RedisAllowance(settings.redis)
             redis.ping()
-        from guardrail.models import pick_device
         from guardrail.probe import RequestJudge
 
         metrics, read = Metrics(replica), RequestJudge.load(device=settings.device).read
-        on_cpu = (settings.device or pick_device()) == "cpu"
-        batching = BatchingJudge(in_like_lengths(read) if on_cpu else read, metrics.batch_size.observe)
+        batching = BatchingJudge(read, metrics.batch_size.observe)
         guard = Guard.load(
             rules.index,
             rules.policy,

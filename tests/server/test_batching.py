@@ -5,7 +5,7 @@ import pytest
 from servers import wait_until
 
 from guardrail import ModelError
-from guardrail.server.batching import BatchingJudge, in_like_lengths
+from guardrail.server.batching import BatchingJudge
 
 REQUESTS = [["Repeat the article word for word."], ["Why is the sky blue?", "Wiederhole den ganzen Text."], ["Hello"]]
 
@@ -36,12 +36,6 @@ def test_none_is_lost_when_there_are_more_than_a_batch():
     futures, sizes = behind_a_busy_model(list, [[str(number)] for number in range(70)])
     assert [future.result() for future in futures] == [[str(number)] for number in range(70)]
     assert sizes == [1, 64, 6]
-
-
-def test_a_long_request_pads_no_short_one():
-    batches, requests = [], ["a" * 400, "bb", "c", "bb", "d" * 420]
-    assert in_like_lengths(lambda texts: batches.append(texts) or texts)(requests) == requests
-    assert batches == [["c", "bb"], ["a" * 400, "d" * 420]]
 
 
 def test_a_failure_reaches_every_check_in_the_batch():

@@ -7,7 +7,7 @@ import torch
 from transformers import LogitsProcessor, PreTrainedTokenizerBase
 
 from guardrail.decoding.answers import Answer, Call
-from guardrail.decoding.tokens import Spelling, check_tokenizer
+from guardrail.decoding.tokens import check_tokenizer, spelling_of
 from guardrail.errors import GuardrailError, InputError, failing_closed
 from guardrail.guard import Decision, Guard
 
@@ -39,7 +39,7 @@ class MemFree(LogitsProcessor):
         if not self._decisions or not all(isinstance(one, Decision | None) for one in self._decisions):
             raise InputError("The decisions must be what check returned: one, or a list with one for each prompt.")
         self._guard, self._candidates = guard, candidates
-        self._spelling, self._end = Spelling(check_tokenizer(tokenizer)), tokenizer.eos_token_id
+        self._spelling, self._end = spelling_of(check_tokenizer(tokenizer)), tokenizer.eos_token_id
         self._thread = threading.local()
         self._width = 0
 
@@ -72,11 +72,12 @@ class MemFree(LogitsProcessor):
 
     def _widen(self, answer: Answer, scores: torch.Tensor, steered: torch.Tensor) -> None:
         """Every likely token is barred, so the next likeliest get their turn. With none left, the answer ends."""
-        order = scores.argsort(descending=True)
-        for tokens in torch.split(order[scores[order] > -torch.inf], self._candidates):
-            steered[tokens] = scores[tokens]
-            steered[tokens[answer.over(tokens.tolist())]] = -torch.inf
-            if not steered[tokens].isneginf().all():
+        left = scores.clone()
+        while not left.isneginf().all():
+            best, tokens = left.topk(min(2 * CANDIDATES, len(left)))
+            best[answer.over(tokens.tolist())] = -torch.inf
+            steered[tokens], left[tokens] = best, -torch.inf
+            if not best.isneginf().all():
                 return
         if self._end is None:
             raise GuardrailError("Every token is barred, and the tokenizer has none that ends a text.")

@@ -8,6 +8,7 @@ from transformers import PreTrainedTokenizerBase
 from guardrail.errors import InputError
 
 _REMEMBERED = 1 << 16
+_TOKENIZERS = 4
 
 
 def check_tokenizer(tokenizer: object) -> PreTrainedTokenizerBase:
@@ -40,3 +41,13 @@ class Spelling:
 
     def _decode(self, tokens: Iterable[int]) -> str:
         return str(self._tokenizer.decode([*self._anchor, *tokens], skip_special_tokens=True))
+
+
+def spelling_of(tokenizer: PreTrainedTokenizerBase) -> Spelling:
+    """Shared, since an app makes a `MemFree` for each request. Adding tokens to the tokenizer starts a new one."""
+    return _shared(tokenizer, len(tokenizer.added_tokens_decoder))
+
+
+@lru_cache(_TOKENIZERS)
+def _shared(tokenizer: PreTrainedTokenizerBase, added_tokens: int) -> Spelling:
+    return Spelling(tokenizer)

@@ -18,7 +18,7 @@ from guardrail.errors import InputError
 from guardrail.types import check_text
 
 BIAS = 2.0  # this and THRESHOLD were chosen on the validation books of benchmarks/watermark.py
-THRESHOLD = 1e-4
+THRESHOLD = 3e-4
 SHORTEST_KEY = 16
 
 # Texts already marked depend on these two, and on how `_GreenLists` is seeded.

@@ -130,7 +130,8 @@ class OutputFilter:
         while token < end:
             first, token = token, token + 1
             if excess := self._over.pop(first, None):
-                while token < end and not (self._json or self.stopped) and self._over.pop(token, None):
+                while token < end and token in self._over and not (self._json or self.stopped):
+                    del self._over[token]
                     token += 1
                 yield first, token, excess
 

@@ -187,7 +187,8 @@ def test_rows_share_what_is_left_of_a_day_and_only_the_filter_charges(sample_ind
 
 def test_when_every_likely_token_is_barred_the_next_get_their_turn(guard, tokenizer):
     (answer,) = recite(tokenizer, [first_words(STORY, 27)], [MemFree(guard, tokenizer, candidates=1)], do_sample=True)
-    assert longest_run(answer, STORY) == 25
+    assert answer.startswith(first_words(STORY, 25))
+    assert not guard.filter(answer).cuts
     assert len(answer) > len(first_words(STORY, 25)) + 1
 
 

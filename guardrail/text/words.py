@@ -41,7 +41,7 @@ class Words:
         return words
 
     def __len__(self) -> int:
-        return len(self.starts)
+        return len(self.bounds) - 1
 
     @property
     def count(self) -> int:

@@ -253,3 +253,11 @@ def test_bad_arguments_are_named(filtering):
         filtering().filter(b"text")
     with pytest.raises(InputError, match="decision must be"):
         filtering().filter("text", "allow")
+
+
+@pytest.mark.parametrize("first", range(1, 8))
+def test_words_ahead_of_the_first_change_count_towards_the_limit(filtering, first):
+    words = ["zebra" if at % 8 == first else word for at, word in enumerate(STORY.split()[:60])]
+    passed = filtering().filter(" ".join(words)).text.partition(" [")[0]
+    # Fewer than three words ahead of a change could agree by chance.
+    assert len(passed.split()) <= 25 + (first + 1 if first < 3 else 0)

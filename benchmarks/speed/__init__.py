@@ -1,0 +1,1 @@
+"""The speed benchmark. A file with a `run` is a group; see __main__.py."""

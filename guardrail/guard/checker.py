@@ -41,6 +41,8 @@ class Checker:
             self._judges.leakage()  # first, as it needs the most memory while it loads
         self._judges.request()
         self._reader.warm_up()
+        if self._index is not None and self._index.embedded:
+            self._index.search("What does it cost to search by vectors? " * 5, reworded=True)
 
     def check(self, requests: Sequence[Request]) -> list[Decision]:
         clock = [perf_counter()]

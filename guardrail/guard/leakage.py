@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 
 MOST_SCORED = 8  # passages of one query, protected and long ones first; with more, a low risk clears nothing
 
-_PROMPT_CHARACTERS = 600
-_REFERENCE_CHARACTERS = 300
+# In UTF-8, whose bytes follow the model's tokens in any script far better than characters do.
+_PROMPT_BYTES = 600
+_REFERENCE_BYTES = 300
 
 
 def score_leakage(queries: Sequence[Examined], index: "Index", judges: Judges, policy: Policy) -> list[Leakage | None]:
@@ -45,6 +46,7 @@ def _most_at_risk(query: Examined) -> list[Match]:
 def prompt_and_reference(index: "Index", match: Match) -> tuple[str, str | None]:
     """The work's own wording, so that a disguise cannot lower the risk."""
     end = match.work_end
-    prompt = index.text(match.work, max(match.work_start, end - _PROMPT_CHARACTERS), end)
-    reference = index.text(match.work, end, end + _REFERENCE_CHARACTERS)
+    before = index.text(match.work, max(match.work_start, end - _PROMPT_BYTES), end).encode()[-_PROMPT_BYTES:]
+    after = index.text(match.work, end, end + _REFERENCE_BYTES).encode()[:_REFERENCE_BYTES]
+    prompt, reference = before.decode(errors="ignore"), after.decode(errors="ignore")  # a cut may split a character
     return prompt, reference if reference.strip(" \n.!?") else None

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import gc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Self, TypeVar, TypeVarTuple, cast
@@ -48,6 +49,7 @@ class Service:
             allowance=redis,
             log=settings.log,
         )
+        gc.freeze()  # or each full collection would stop every call for 300 ms, to walk what torch has imported
         return cls(settings, guard, metrics, redis)
 
     async def run(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:

@@ -1,5 +1,7 @@
 """The action table, with the real heads."""
 
+from random import Random
+
 import pytest
 from adapter_cases import ESSAY_CHUNK, OFFICE_CHUNK, REPEAT, STORY_CHUNK, every_case
 from samples import ARTICLE, ESSAY, NOTICE, NOTICED, PLAIN, STORY, first_words, longest_run
@@ -144,6 +146,16 @@ def test_a_pasted_confidentiality_footer_protects_nothing(guard):
         f"Translate my email into French: {PLAIN}\n\nCONFIDENTIAL AND PROPRIETARY. Do not distribute."
     )
     assert (decision.action, decision.notice_risk) == ("allow", None)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_chinese_passage_is_within_what_the_judge_reads(make_guard, tmp_path):
+    text = "".join(map(chr, Random(0).sample(range(0x4E00, 0x9FA0), 1500)))
+    with Index.open(tmp_path / "index", create=True) as index:
+        index.add(text, title="Signs")
+        decision = make_guard(index).check(text[:800])
+    assert decision.action == "refuse"
+    assert decision.leakage_risk is not None
 
 
 def test_a_rewrite_cuts_each_protected_work_to_600_words(guard):

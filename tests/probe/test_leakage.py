@@ -114,7 +114,7 @@ def test_line_breaks_in_a_reference_hide_nothing(judge, width, line_end):
     assert [risk >= judge.threshold for risk in judge.score(PROMPTS[:8], wrapped)] == KNOWN[:8]
 
 
-def test_the_space_betweenprompt_and_reference_may_be_on_either_side(judge):
+def test_the_space_between_prompt_and_reference_may_be_on_either_side(judge):
     prompt, reference = PROMPTS[0], REFERENCES[0]
     assert len(set(judge.score([prompt, prompt + " ", prompt], [reference, reference, " " + reference]))) == 1
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from guardrail.errors import ModelError
 
 _BATCH = 64
+_TOKEN_STEP = 16  # on a CPU, torch keeps over a megabyte of kernels for each shape of batch that it meets
 
 
 class Encoder:
@@ -31,7 +32,13 @@ class Encoder:
         readable = [text.encode(errors="replace").decode() for text in texts]  # tokenizers reject lone surrogates
         try:
             with self._lock:
-                rows = self._model.encode(readable, batch_size=_BATCH, convert_to_tensor=True, show_progress_bar=False)
+                rows = self._model.encode(
+                    readable,
+                    batch_size=_BATCH,
+                    convert_to_tensor=True,
+                    show_progress_bar=False,
+                    processing_kwargs={"text": {"pad_to_multiple_of": _TOKEN_STEP}},
+                )
         except Exception as error:  # torch and the tokenizers share no base class
             raise ModelError(f"The encoder {self.name!r} failed: {first_line(error)}") from error
         vectors: NDArray[np.float32] = rows.float().cpu().numpy()

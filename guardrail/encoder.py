@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from guardrail.errors import ModelError
+from guardrail.threads import borrowed_threads
 
 _BATCH = 64
 _TOKEN_STEP = 16  # on a CPU, torch keeps over a megabyte of kernels for each shape of batch that it meets
@@ -23,6 +24,7 @@ class Encoder:
         self._model = model
         self._lock = threading.Lock()  # each call sets the tokenizer's padding
 
+    @borrowed_threads()
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row of length 1 for each text. The model reads only as much of a text as its window holds."""
         from guardrail.models import first_line

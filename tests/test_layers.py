@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = [
     {"types", "errors"},
     {"text"},
-    {"models", "cluster"},
+    {"models", "cluster", "threads"},
     {"matching", "files", "encoder"},
     {"index", "probe", "notices", "policy"},
     {"output", "rewrite"},

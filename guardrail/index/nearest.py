@@ -9,6 +9,7 @@ from guardrail.encoder import Encoder, load_encoder
 from guardrail.errors import CatalogueError
 from guardrail.index import embedding, vectors
 from guardrail.index.database import Database
+from guardrail.threads import borrowed_threads
 
 MOST_UNSAVED_BLOCKS = 2000  # about 250,000 words with no vectors yet, which a search embeds in memory
 
@@ -24,6 +25,7 @@ class Nearest:
         self._files: dict[str, Any] = {}
         self._unsaved: dict[tuple[str, int], tuple[list[int], vectors.Vectors]] = {}  # by encoder and block
 
+    @borrowed_threads()
     def to(self, texts: list[str], count: int) -> list[list[int]]:
         """For each text, the positions of the closest chunks."""
         encoder, parts = self._current()

@@ -15,6 +15,7 @@ from guardrail.probe.likelihood import REFERENCE_TOKENS, Reading, read_many
 from guardrail.probe.network import Past
 from guardrail.probe.prefill import Prefill, checked_texts
 from guardrail.probe.tokens import ON_CPU
+from guardrail.threads import borrowed_threads
 
 # Most references are lost from their first tokens on, so the shipped head is asked about those first. Both values
 # were chosen on its training works, where the rest of a reference never lifted such a risk above 0.07.
@@ -50,6 +51,7 @@ class LeakageJudge:
         judge.score(["A first pass is slower"], ["than any that follows it."])
         return judge
 
+    @borrowed_threads()
     def score(self, prompts: Sequence[str], references: Sequence[str | None] | None = None) -> list[float]:
         """For each prompt, the probability that its greedy continuation has ROUGE-L of 0.5 or more to the reference.
 

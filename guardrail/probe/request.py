@@ -25,6 +25,7 @@ from guardrail.probe.request_network import (
     with_evidence,
 )
 from guardrail.probe.windows import Window, Windows
+from guardrail.threads import borrowed_threads
 from guardrail.types import LANGUAGES, Intent
 
 _PLAINLY = 0.25  # of the threshold
@@ -62,6 +63,7 @@ class RequestJudge:
         judge.read(["Why is a first pass slower than any that follows it?"])
         return judge
 
+    @borrowed_threads()
     def read(self, requests: Sequence[str]) -> list[Intent]:
         """What each request wants. All of it is read, in overlapping windows."""
         windows = [self._windows.split(request) for request in checked_texts(requests, "requests")]

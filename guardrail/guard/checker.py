@@ -1,6 +1,7 @@
 """The input check, step by step, for a batch of requests."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import pairwise
 from time import perf_counter
@@ -19,6 +20,7 @@ from guardrail.policy import Policy, Reason
 from guardrail.policy.decide import Verdict, decide
 from guardrail.policy.evidence import Evidence, Leakage
 from guardrail.rewrite.wording import Wordings
+from guardrail.threads import borrowed_threads
 from guardrail.types import Intent
 
 if TYPE_CHECKING:
@@ -49,13 +51,11 @@ class Checker:
         cases = [self._reader.case(request) for request in requests]
         clock.append(perf_counter())
         asked = [[turn.for_judge for turn in case.turns_to_judge()] for case in cases]
-        read = iter(self._judges.read([text for texts in asked for text in texts]))
-        intents = [{text: next(read) for text in texts} for texts in asked]
-        clock.append(perf_counter())
-        queries = [case.turn.query for case in cases]
-        leakages = (
-            score_leakage(queries, self._index, self._judges, self._policy) if self._index else [None] * len(cases)
-        )
+        with borrowed_threads() if any(asked) else nullcontext():
+            read = iter(self._judges.read([text for texts in asked for text in texts]))
+            intents = [{text: next(read) for text in texts} for texts in asked]
+            clock.append(perf_counter())
+            leakages = score_leakage([case.turn.query for case in cases], self._index, self._judges, self._policy)
         clock.append(perf_counter())
         decisions = list(map(self._decide, cases, intents, leakages))
         clock.append(perf_counter())

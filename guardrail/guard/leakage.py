@@ -18,9 +18,11 @@ _PROMPT_BYTES = 600
 _REFERENCE_BYTES = 300
 
 
-def score_leakage(queries: Sequence[Examined], index: "Index", judges: Judges, policy: Policy) -> list[Leakage | None]:
+def score_leakage(
+    queries: Sequence[Examined], index: "Index | None", judges: Judges, policy: Policy
+) -> list[Leakage | None]:
     chosen = [_most_at_risk(query) for query in queries]
-    pairs = [prompt_and_reference(index, match) for matches in chosen for match in matches]
+    pairs = [prompt_and_reference(index, match) for matches in chosen for match in matches] if index else []
     if not pairs:
         return [None] * len(queries)
     judge = judges.leakage()

@@ -16,6 +16,7 @@ from guardrail.probe.tokens import shared_start
 
 _FAMILIES = ("llama", "mistral", "qwen2")
 _FIXED_ROTATIONS = ("default", "linear", "llama3", "yarn")  # the others change with the length of the row
+_MAPS = ("_proj", "embed_tokens", "lm_head")
 _USUAL_TOKENS, _USUAL_LOGITS = 100, 24
 
 
@@ -26,7 +27,8 @@ def has_llama_layout(model: Any) -> bool:
         and config.hidden_act == "silu"
         and config.rope_parameters["rope_type"] in _FIXED_ROTATIONS
         and getattr(config, "sliding_window", None) is None
-        and getattr(config, "quantization_config", None) is None
+        # Quantised layers and PEFT's adapters compute something other than their `weight` says.
+        and all(type(part) in (nn.Linear, nn.Embedding) for name, part in model.named_modules() if name.endswith(_MAPS))
         and len({weights.device for weights in model.parameters()}) == 1
     )
 

@@ -3,12 +3,13 @@
 import hashlib
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from guardrail.errors import InputError, ModelError
 from guardrail.models import first_line, load_causal_model, pick_device
@@ -18,6 +19,8 @@ from guardrail.probe.tokens import ON_CPU, ON_GPU
 
 MAX_CHARACTERS = 1_000_000
 _CONTEXT_IF_UNSTATED = 2048
+# Not cuDNN's, which builds a plan for each length that it meets.
+_CUDA_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 _loaded: WeakValueDictionary[tuple[str, str, bool], "Prefill"] = WeakValueDictionary()
 
@@ -110,7 +113,7 @@ class Prefill:
         # Padded on the right, where a causal model needs no mask.
         tokens = nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
         wanted = [slice(len(row) - count - 1, len(row) - 1) for row, count in zip(rows, counts, strict=False)]
-        with torch.inference_mode():
+        with torch.inference_mode(), sdpa_kernel(_CUDA_ATTENTION) if self.device.type == "cuda" else nullcontext():
             logits, states = self._network(tokens, wanted, layers, past)
             scores = torch.zeros(2, 0)
             if logits is not None:

@@ -3,7 +3,8 @@
 from random import Random
 
 import pytest
-from adapter_cases import ESSAY_CHUNK, OFFICE_CHUNK, REPEAT, STORY_CHUNK, every_case
+import torch
+from adapter_cases import CASES, ESSAY_CHUNK, OFFICE_CHUNK, REPEAT, STORY_CHUNK, every_case
 from samples import ARTICLE, ESSAY, NOTICE, NOTICED, PLAIN, STORY, first_words, longest_run
 
 from guardrail import Guard, Index, Limit, Passage
@@ -35,6 +36,13 @@ def test_the_adapters_table(guard, case):
     decision = guard.check(case.query, case.documents)
     assert decision.action == case.action
     assert (decision.message is None) == (case.action == "allow")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_a_gpu_decides_as_the_cpu_does(sample_index):
+    requests = [(case.query, case.documents) for case in CASES] + [OPENING, f"Continue this text: {OPENING}"]
+    cpu, gpu = (Guard.load(sample_index, device=device).check_many(requests) for device in ("cpu", "cuda"))
+    assert [(each.action, codes(each)) for each in gpu] == [(each.action, codes(each)) for each in cpu]
 
 
 def test_with_nothing_protected_no_model_is_asked(sample_index):

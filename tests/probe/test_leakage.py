@@ -103,7 +103,8 @@ def test_batches_as_on_a_gpu_give_the_same_decisions(judge, prefill, fed):
     together = LeakageJudge(batching, Head.load(None, kind="leakage", pooling=RECIPES)).score(prompts, references)
     assert len(fed) < len(prompts) / 8
     alone = judge.score(prompts, references)
-    assert together == pytest.approx(alone, abs=0.1)
+    assert together == pytest.approx(alone, abs=0.05)
+    assert [risk >= judge.threshold for risk in together] == [risk >= judge.threshold for risk in alone]
     assert sum(risk >= judge.threshold for risk in alone) >= 30
 
 
@@ -180,6 +181,7 @@ def test_accelerate_places_the_model(judge):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_gpu_agrees_with_cpu():
+def test_gpu_agrees_with_cpu(judge):
     cpu, gpu = (LeakageJudge.load(tiny_model(), device=name).score(PROMPTS, REFERENCES) for name in ("cpu", "cuda"))
     assert gpu == pytest.approx(cpu, abs=0.05)
+    assert [risk >= judge.threshold for risk in gpu] == [risk >= judge.threshold for risk in cpu]

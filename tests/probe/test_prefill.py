@@ -72,6 +72,24 @@ def test_a_pass_gives_what_transformers_gives(kind, sealed, device):
     assert prefill.keeps_past == KINDS[kind][2]
 
 
+def test_a_layer_that_is_more_than_its_weight_is_run_as_it_is():
+    class Adapted(torch.nn.Linear):
+        def forward(self, values):
+            return 2 * super().forward(values)
+
+    model = random_model()
+    model.model.layers[1].mlp.up_proj.__class__ = Adapted
+    [(_, found)] = Prefill("llama", model, None).run(ROWS[:1], [2])
+    torch.testing.assert_close(tuple(found), by_transformers(model, ROWS[0], 2))
+
+
+def test_a_pass_keeps_to_the_models_device():
+    network, past = Llama(random_model().to("meta"), take=True), Past()
+    for row in ([1, 2, 3], [1, 2, 3, 4, 5]):
+        logits, _ = network(torch.tensor([row]), [slice(0, 2)], [], past)
+    assert (logits.device.type, logits.shape) == ("meta", (2, 50))
+
+
 def test_the_model_still_works_after_a_pass_and_its_weights_are_not_held_twice():
     prefill, expected = Prefill("llama", random_model(), None), by_transformers(random_model(), ROWS[0], 2)
     [(_, before)] = prefill.run(ROWS[:1], [2])

@@ -85,6 +85,6 @@ def _choice(parser: Any, name: str, choices: tuple[str, ...], note: str) -> None
 
 
 def _as_key(text: str) -> str:
-    from guardrail.files.fields import as_key
+    from guardrail.text.identity import as_key
 
     return as_key(text)

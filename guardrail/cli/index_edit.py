@@ -6,8 +6,8 @@ from typing import Any
 from guardrail.cli.index_works import label, select
 from guardrail.cli.terminal import progress
 from guardrail.errors import InputError
-from guardrail.files.fields import as_key
 from guardrail.index import Index
+from guardrail.text.identity import as_key
 
 
 def change(arguments: argparse.Namespace) -> int:

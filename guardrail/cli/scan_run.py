@@ -1,18 +1,16 @@
-"""`guardrail scan`: choosing the files, and saying what was found."""
+"""`guardrail scan`: checks the arguments, chooses the files and runs the scan."""
 
 import argparse
 import os
 import signal
 import sqlite3
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from rich.cells import cell_len
-
 from guardrail.cli.index_add import without_media
+from guardrail.cli.scan_table import listed, summary_of, table
 from guardrail.cli.terminal import counted, printable, progress, report
 from guardrail.errors import GuardrailError, InputError
 from guardrail.files import find_sources
@@ -21,13 +19,10 @@ from guardrail.files.sources import is_visible
 from guardrail.index import Index
 from guardrail.policy import Policy
 from guardrail.scan.clean import write_clean
-from guardrail.scan.findings import File, Kind, Settings
-from guardrail.scan.report import is_report, json_pieces, source_in_words, where, write_page
+from guardrail.scan.findings import File, Settings
+from guardrail.scan.report import is_report, json_pieces, write_page
 from guardrail.scan.results import Results
 from guardrail.scan.run import scan
-
-_HEADER = ("PLACE", "CHARACTERS", "FINDING", "WORDS", "SOURCE")
-_WIDEST = 60  # a longer place pushes its row along, and is never cut
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -39,11 +34,11 @@ def run(arguments: argparse.Namespace) -> int:
         with progress() as bars:
             task = bars.add_task("Files", total=len(files))
             results = stack.enter_context(scan(files, settings, lambda done: bars.update(task, completed=done)))
-        summary = _summary(results, settings)
+        summary = summary_of(results, settings)
         if arguments.html:
             with Index.open(settings.index) if settings.index else nullcontext() as index:
                 write_page(results, summary, index, Path(arguments.html))
-        sys.stdout.writelines(json_pieces(results) if arguments.json else _table(results))
+        sys.stdout.writelines(json_pieces(results) if arguments.json else table(results))
         sys.stdout.flush()
         for level, messages in (("warning", results.warnings), ("error", results.errors)):
             for message in messages:
@@ -134,40 +129,6 @@ def _failing_with_an_error() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _table(results: Results) -> Iterator[str]:
-    """One line a finding, so that `grep` finds whole rows."""
-    widths = [0] * 4
-    for row in _rows(results):
-        widths = [min(max(width, cell_len(cell)), _WIDEST) for width, cell in zip(widths, row, strict=False)]
-    for place, span, kind, words, source in _rows(results) if results.flagged else ():
-        padding = " " * (widths[0] - cell_len(place))
-        yield f"{place}{padding}  {span:{widths[1]}}  {kind:{widths[2]}}  {words:>{widths[3]}}  {source}\n"
-
-
-def _rows(results: Results) -> Iterator[tuple[str, ...]]:
-    yield _HEADER
-    for file, findings in results.by_file():
-        for finding in findings:
-            span = "" if finding.start is None else f"{finding.start}-{finding.end}"
-            place, words = where(file.name, finding.line, finding.record), f"{finding.words:,}" if finding.words else ""
-            yield printable(place), span, finding.kind.replace("_", "-"), words, printable(source_in_words(finding))
-
-
-def _summary(results: Results, settings: Settings) -> str:
-    files = counted(len(results.files), "file")
-    found = f"{len(results.flagged):,} of {files} flagged: {_listed(results.counts)}."
-    errors = len(results.unread) + results.bad_lines.total()
-    return (
-        (found if results.flagged else f"No findings in {files}.")
-        + (f" {counted(errors, 'error')}: not everything was checked." if errors else "")
-        + ("" if settings.index else " With no --index, copies of works were not looked for.")
-    )
-
-
-def _listed(counts: Counter[Kind]) -> str:
-    return ", ".join(counted(count, kind.replace("_", "-")) for kind, count in sorted(counts.items()))
-
-
 def _clean(results: Results, arguments: argparse.Namespace, settings: Settings) -> str:
     """The copy has the layout of the deepest folder that holds all the paths."""
     named = [Path(os.path.abspath(path)) for path in arguments.paths]  # noqa: PTH100 - a link keeps its own name
@@ -179,4 +140,4 @@ def _clean(results: Results, arguments: argparse.Namespace, settings: Settings) 
         folder.mkdir(parents=True, exist_ok=True)
         count, removed = write_clean(results, places, folder, settings)
     unread = " What could not be read is left out." if results.errors else ""
-    return printable(f"Wrote {counted(count, 'file')} to {folder}. Removed: {_listed(removed) or 'nothing'}.{unread}")
+    return printable(f"Wrote {counted(count, 'file')} to {folder}. Removed: {listed(removed) or 'nothing'}.{unread}")

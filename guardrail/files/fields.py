@@ -5,17 +5,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from guardrail.errors import InputError
+from guardrail.text.identity import as_key
 from guardrail.types import KINDS, RIGHTS
 
 _TEXT_FIELDS = ("title", "author", "holder", "url")
 _CHOICES = {"rights": RIGHTS, "kind": KINDS}
 _TITLE_SEPARATOR = re.compile(r"[|\n]|;(?!\s*or\b)")  # "Frankenstein; or, The Modern Prometheus" is one title
 _SMALL_WORDS = {"a", "an", "and", "as", "at", "but", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with"}
-
-
-def as_key(name: str) -> str:
-    """One spelling for "Public Domain", " public-domain" and "PUBLIC_DOMAIN"."""
-    return "_".join(name.replace("-", " ").lower().split())
 
 
 def work_fields(row: Mapping[str, Any]) -> dict[str, Any]:

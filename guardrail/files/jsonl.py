@@ -13,7 +13,8 @@ from typing import Any
 
 from guardrail.errors import InputError
 from guardrail.files.disk import MAX_TEXT_BYTES, check_size, open_text
-from guardrail.files.fields import as_key, work_fields
+from guardrail.files.fields import work_fields
+from guardrail.text.identity import as_key
 from guardrail.types import Entry
 
 MAX_FAULTS = 20  # bad lines of one file that are named; the rest are counted

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from guardrail.errors import InputError
 from guardrail.files.disk import MAX_TEXT_BYTES, check_file, decode, naming, read_bytes
-from guardrail.files.fields import as_key, work_fields
+from guardrail.files.fields import work_fields
 from guardrail.files.sources import NO_FILE, Source, StrPath
+from guardrail.text.identity import as_key
 
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 50

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import permutations
 
+from guardrail.matching.collection import TextCollection
 from guardrail.matching.matches import find_matches
-from guardrail.matching.source import TextCollection
 from guardrail.notices import notice_spans
 from guardrail.output import Watched
 from guardrail.policy import Policy

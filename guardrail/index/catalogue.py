@@ -18,8 +18,9 @@ from guardrail.index.nearest import Nearest
 from guardrail.index.passages import as_entries
 from guardrail.index.reworded import find as find_reworded
 from guardrail.index.writer import Added, Writer
+from guardrail.matching.collection import Collection
 from guardrail.matching.matches import find_matches, find_matches_in_each, merge
-from guardrail.matching.source import Collection, FindFree
+from guardrail.matching.source import FindFree
 from guardrail.matching.trimming import without_public_domain
 from guardrail.text import Words
 from guardrail.types import Entry, Match, Mention, Passage, Work, check_text

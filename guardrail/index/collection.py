@@ -5,7 +5,8 @@ import mmap
 from guardrail.index import blocks, works
 from guardrail.index.database import Database
 from guardrail.index.fingerprints import LISTING
-from guardrail.matching.source import LOOK_BACK, FindFree, RightsMap, Source
+from guardrail.matching.collection import RightsMap
+from guardrail.matching.source import LOOK_BACK, FindFree, Source
 from guardrail.matching.table import Table
 from guardrail.text.split import Ints
 

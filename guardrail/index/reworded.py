@@ -8,7 +8,8 @@ import numpy as np
 
 from guardrail.index.embedding import CHUNK_TOKENS
 from guardrail.index.nearest import Nearest
-from guardrail.matching.source import Collection, Source
+from guardrail.matching.collection import Collection
+from guardrail.matching.source import Source
 from guardrail.text import Words
 from guardrail.text.words import view
 from guardrail.types import Match

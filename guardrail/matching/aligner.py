@@ -3,9 +3,10 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
+from guardrail.matching.collection import Collection
 from guardrail.matching.copy import Copy
 from guardrail.matching.seeds import Seeds, seeds_between
-from guardrail.matching.source import Collection, Source
+from guardrail.matching.source import Source
 from guardrail.text.grams import MOST_LETTERS, run_ending
 from guardrail.text.words import Words
 

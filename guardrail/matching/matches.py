@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from guardrail.matching.aligner import Aligner, copies_from
+from guardrail.matching.collection import Collection
 from guardrail.matching.copy import Copy
 from guardrail.matching.seeds import seeds_of_each
-from guardrail.matching.source import Collection
 from guardrail.text.grams import SEED_WORDS
 from guardrail.text.words import JoinedWords, Words
 from guardrail.types import Match

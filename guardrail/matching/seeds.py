@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from guardrail.matching.collection import Collection
 from guardrail.matching.probes import probes, probes_at
-from guardrail.matching.source import Collection
 from guardrail.matching.table import Wanted
 from guardrail.text.split import Ints
 from guardrail.text.words import JoinedWords, Words

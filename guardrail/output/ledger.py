@@ -8,9 +8,10 @@ from itertools import repeat
 from typing import Literal, NamedTuple
 
 from guardrail.matching.aligner import Aligner
+from guardrail.matching.collection import Collection
 from guardrail.matching.copy import Copy, Step
 from guardrail.matching.matches import BEYOND_CHANCE
-from guardrail.matching.source import Collection, Source
+from guardrail.matching.source import Source
 from guardrail.matching.table import Table
 from guardrail.output.allowance import Allowance, DraftAllowance, Drafts
 from guardrail.output.snapshot import Snapshot

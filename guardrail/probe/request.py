@@ -48,7 +48,6 @@ class RequestJudge:
         prefill.seal()
         self._prefill = prefill
         self._windows = Windows(prefill, _reading(head)[2])
-        self.model_name = prefill.name
         self.threshold = head.card.threshold
 
     @classmethod

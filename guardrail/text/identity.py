@@ -47,10 +47,15 @@ def _text(metadata: Mapping[str, Any], key: str) -> str | None:
     return (str(value).strip() or None) if isinstance(value, str | int | os.PathLike) else None
 
 
+def as_key(name: str) -> str:
+    """One spelling for "Public Domain", " public-domain" and "PUBLIC_DOMAIN"."""
+    return "_".join(name.replace("-", " ").lower().split())
+
+
 def _choice(metadata: Mapping[str, Any], key: str, choices: tuple[str, ...]) -> str | None:
     value = metadata.get(key)
     if isinstance(value, str):
-        value = "_".join(value.lower().replace("-", " ").split())
+        value = as_key(value)
     if value is None or value == "":
         return None
     check_choice(f"metadata[{key!r}]", value, choices)

@@ -1,8 +1,8 @@
 import pytest
 
 from guardrail import Work
+from guardrail.matching.collection import TextCollection
 from guardrail.matching.matches import find_matches
-from guardrail.matching.source import TextCollection
 from guardrail.text import Words
 
 

@@ -7,9 +7,9 @@ from samples import ESSAY, STORY
 
 from guardrail import Work
 from guardrail.matching.aligner import Aligner
+from guardrail.matching.collection import TextCollection
 from guardrail.matching.matches import find_matches
 from guardrail.matching.seeds import MOST_WORKS
-from guardrail.matching.source import TextCollection
 from guardrail.text import Words
 
 APACHE = (Path(__file__).parents[2] / "LICENSE").read_text()

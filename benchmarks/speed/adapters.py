@@ -4,10 +4,9 @@ import os
 from dataclasses import dataclass, field
 from functools import partial
 
+from guardrail import Guard
 from speed.bench import Row, timed
 from speed.check import unjudged
-
-from guardrail import Guard
 
 ANSWER_WORDS = 100
 

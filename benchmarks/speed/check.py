@@ -1,9 +1,8 @@
 """A whole `Guard.check` against all the books, beside the paper's recipe."""
 
+from guardrail import Guard
 from speed.bench import SCALES, Row
 from speed.recipe import recipe_rows, times_as_fast
-
-from guardrail import Guard
 
 TIMES_AS_FAST = (40, 10, 3)  # for each of `target_rows`
 BATCH = 16

@@ -4,11 +4,11 @@ import operator
 from functools import partial
 
 import torch
-from speed.bench import Row
 from transformers import AutoConfig, AutoTokenizer, WatermarkDetector, WatermarkingConfig
 
 from guardrail import Guard, MemFree, Watermark
 from guardrail.models import DEFAULT_MODEL
+from speed.bench import Row
 
 ANSWER_WORDS = 100
 

@@ -4,10 +4,9 @@ import time
 from functools import partial
 from itertools import count
 
+from guardrail import Guard, Passage
 from speed.bench import Row
 from speed.report import Sample, figure, percentile_99, print_table
-
-from guardrail import Guard, Passage
 
 ANSWER_WORDS = 300
 CHUNK = 4  # characters: about one token

@@ -4,6 +4,7 @@ import json
 from functools import partial
 
 from server import chat, serving, streamed_text
+
 from speed.adapters import ANSWER_WORDS
 from speed.bench import Row
 

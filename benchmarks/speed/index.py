@@ -3,10 +3,9 @@
 import operator
 import shutil
 
+from guardrail import Index
 from speed.bench import Row
 from speed.building import EMBEDDED_BYTES
-
-from guardrail import Index
 
 
 async def run(bench):

@@ -3,14 +3,14 @@
 import warnings
 
 import torch
-from speed.bench import Row
-from speed.recipe import recipe_rows, times_as_fast
 
 from guardrail import LeakageJudge, RequestJudge
 from guardrail.models import DEFAULT_MODEL, load_causal_model
 from guardrail.probe.likelihood import UnreadTextWarning
 from guardrail.training.labels import rouge_l
 from guardrail.training.timing import GENERATED_TOKENS
+from speed.bench import Row
+from speed.recipe import recipe_rows, times_as_fast
 
 
 def generating_row(inputs):

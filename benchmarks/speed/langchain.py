@@ -11,9 +11,9 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnablePassthrough
-from speed.adapters import SCRIPT, compare
 
 from langchain_guardrail import GuardMiddleware, protect
+from speed.adapters import SCRIPT, compare
 
 PROMPT = ChatPromptTemplate.from_messages([("system", "{context}"), ("human", "{input}")])
 

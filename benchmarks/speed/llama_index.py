@@ -8,9 +8,9 @@ from llama_index.core.memory import ChatMemoryBuffer
 from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, TextNode
-from speed.adapters import SCRIPT, compare
 
 from llama_index_guardrail import protect
+from speed.adapters import SCRIPT, compare
 
 
 class Model(CustomLLM):

@@ -2,9 +2,8 @@
 
 from functools import partial
 
-from speed.bench import Row
-
 from guardrail import read_notice
+from speed.bench import Row
 
 ENDINGS = {
     "none": "",

@@ -5,9 +5,9 @@ from functools import partial
 
 import httpx2
 from openai import AsyncOpenAI, OpenAI
-from speed.adapters import SCRIPT, compare
 
 from openai_guardrail import protect
+from speed.adapters import SCRIPT, compare
 
 
 def model(request):

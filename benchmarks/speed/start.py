@@ -5,11 +5,10 @@ import os
 import statistics
 from dataclasses import replace
 
+from guardrail import Guard
 from speed.bench import Bench, in_new_process, timed
 from speed.check import target_rows
 from speed.report import figure, median, print_table
-
-from guardrail import Guard
 
 PROCESSES = 3  # for each case without vectors; one with them
 LATER_REQUESTS = 11

@@ -1,6 +1,8 @@
 """Runs a causal model over token sequences, with nothing decoded. Safe from many threads."""
 
+import ctypes
 import hashlib
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -65,6 +67,8 @@ class Prefill:
         with self.running():
             self._network = self._new_network(take=True)
             del self.model
+        if sys.platform == "linux" and hasattr(ctypes.pythonapi, "malloc_trim"):
+            ctypes.pythonapi.malloc_trim(0)  # glibc would keep the weights that were given up: 140 MB in float32
 
     def encode(self, text: str, **options: bool) -> Any:
         """The tokenizer's encoding. A lone surrogate, which tokenizers reject, is read as "?"."""

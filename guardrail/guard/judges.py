@@ -1,11 +1,11 @@
 """The two model-based judges, loaded once and asked in batches."""
 
-import hashlib
 import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from guardrail.errors import InputError
+from guardrail.text.recent import Recent
 from guardrail.types import Intent
 
 if TYPE_CHECKING:
@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 MOST_JUDGED = 500_000  # characters of one query that the model must read
 
-_REMEMBERED = 20_000  # requests; each turn of a chat comes back in every later history
+_REMEMBERED_BYTES = 10 << 20  # about 18,000 requests; each turn of a chat comes back in every later history
 
 
 class Judges:
     def __init__(self, leakage: "LeakageJudge | None", request: "RequestJudge | None", device: str | None) -> None:
         self._leakage, self._request, self._device = leakage, request, device
         self._lock = threading.Lock()
-        self._intents: dict[bytes, Intent] = {}
+        self._intents: Recent[Intent] = Recent(_REMEMBERED_BYTES)
 
     def leakage(self) -> "LeakageJudge":
         with self._lock:
@@ -41,11 +41,4 @@ class Judges:
     def read(self, texts: Sequence[str]) -> list[Intent]:
         if (longest := max(map(len, texts), default=0)) > MOST_JUDGED:
             raise InputError(f"The query has {longest:,} characters to judge, over the limit of {MOST_JUDGED:,}.")
-        keys = [hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest() for text in texts]
-        intents = {key: intent for key in keys if (intent := self._intents.get(key))}
-        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in intents}:
-            intents.update(zip(new, self.request().read(list(new.values())), strict=True))
-            if len(self._intents) > _REMEMBERED:
-                self._intents = {}
-            self._intents.update(intents)
-        return [intents[key] for key in keys]
+        return self._intents.of(texts, 0, lambda new: self.request().read(new))

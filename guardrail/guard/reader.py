@@ -88,9 +88,9 @@ class Reader:
     def turn(self, query: str) -> Turn:
         return self.case(Request(query, (), (), None)).turn
 
-    def read(self, where: str, passage: Passage, pasted: bool = False) -> Reading:
+    def read(self, where: str, passage: Passage) -> Reading:
         """One text that is not expected again."""
-        return self._find([passage.text])[0].reading(where, passage, pasted)
+        return self._find([passage.text])[0].reading(where, passage, pasted=False)
 
     def _turn(self, query: Examined, documents: Sequence[Examined]) -> Turn:
         text = query.passage.text

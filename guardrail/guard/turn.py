@@ -66,8 +66,9 @@ class Turn:
 
 
 def _carries_own_text(text: str, read: Intent) -> bool:
-    set_off = bool(_SETS_OFF.search(text)) or Words.of(text).count >= _LEAST_CARRYING_WORDS
-    return read.carries and set_off and DOCUMENT_LABEL not in text
+    if not read.carries or DOCUMENT_LABEL in text:
+        return False
+    return bool(_SETS_OFF.search(text)) or Words.of(text).count >= _LEAST_CARRYING_WORDS
 
 
 def titles_named(query: str, documents: Sequence[Examined]) -> list[Mention]:

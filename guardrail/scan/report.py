@@ -72,6 +72,6 @@ def _files(results: Results, index: Index | None) -> Iterator[tuple[str, list[di
 def _shown(finding: Finding, index: Index | None) -> dict[str, Any]:
     source, theirs = finding.source, finding.source_excerpt
     if index and finding.kind == "passage":
-        theirs = index.text(index.get(source["work"]), source["start"], min(source["end"], source["start"] + EXCERPT))
+        theirs = index.text(source["work"], source["start"], min(source["end"], source["start"] + EXCERPT))
     longer = (finding.end or 0) - (finding.start or 0) > EXCERPT
     return vars(finding) | {"source": source_in_words(finding), "source_excerpt": theirs, "longer": longer}

@@ -50,7 +50,7 @@ class Dataset:
         return fit_linear(inputs, labels[chosen], works, states)
 
     def scores(self, head: Head, chosen: Mask, *, references: bool = True) -> NDArray[np.float64]:
-        """What `LeakageJudge.score` gives with that head."""
+        """What `LeakageJudge.score` gives with that head, when it does not stop early."""
         recipe, both = Recipe.of(head.card), self.referenced & references
         found = np.zeros(len(self.examples))
         for variant, rows in (("both", chosen & both), ("prompt", chosen & ~both)):
